@@ -1,0 +1,35 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint format wheel-check
+
+# uv installs in seconds what takes pip minutes.
+.venv/ready: pyproject.toml
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --editable ".[dev]"
+	touch $@
+
+demo: .venv/ready
+	$(BIN)/verdict demo
+
+test: .venv/ready
+	$(BIN)/pytest -q -n auto
+
+lint: .venv/ready
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: .venv/ready
+	$(BIN)/ruff format .
+	$(BIN)/ruff check --fix .
+
+# The built wheel, in a clean environment, outside the checkout.
+wheel-check: .venv/ready
+	set -e; work=$$(mktemp -d); trap 'rm -rf "$$work"' EXIT; \
+	$(BIN)/uv build --quiet --python $(BIN)/python --wheel --out-dir "$$work"; \
+	$(BIN)/uv venv --quiet --python $(BIN)/python "$$work/env"; \
+	$(BIN)/uv pip install --quiet --python "$$work/env/bin/python" "$$work"/*.whl; \
+	cd "$$work" && env/bin/verdict demo

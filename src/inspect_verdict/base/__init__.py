@@ -1,0 +1,1 @@
+"""Errors, files, text and canonical JSON: what every other package needs."""

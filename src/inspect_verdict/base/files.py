@@ -1,0 +1,94 @@
+"""Reading local paths and fsspec URLs alike, and writing without loss."""
+
+import os
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import BinaryIO, cast
+
+from inspect_verdict.base.errors import VerdictError
+
+Location = str | os.PathLike[str]
+
+
+def is_url(location: Location) -> bool:
+    return "://" in os.fspath(location)
+
+
+def open_binary(location: Location) -> BinaryIO:
+    if not is_url(location):
+        return open(location, "rb")
+    import fsspec
+
+    return cast(BinaryIO, fsspec.open(location, "rb").open())
+
+
+def read_bytes(location: Location) -> bytes:
+    try:
+        with open_binary(location) as file:
+            return file.read()
+    except OSError as error:
+        raise unreadable(location, error) from error
+
+
+def unreadable(location: Location, error: OSError) -> VerdictError:
+    cause = "no such file or folder" if isinstance(error, FileNotFoundError) else error.strerror or error
+    return VerdictError(f"{location}: {cause}.")
+
+
+def files_under(location: str) -> list[str] | None:
+    """The relative paths of every file below a folder, or None when `location` is not a folder."""
+    if is_url(location):
+        import fsspec
+
+        system, root = fsspec.url_to_fs(location, use_listings_cache=False)
+        if system.isfile(root) or not system.isdir(root):
+            return None
+        return sorted(path.removeprefix(root).lstrip("/") for path in system.find(root))
+    if not os.path.isdir(location):
+        return None
+
+    def refuse(error: OSError) -> None:
+        raise unreadable(error.filename, error)
+
+    found: list[str] = []
+    visited: set[str] = set()
+    for folder, folders, names in os.walk(location, onerror=refuse, followlinks=True):
+        folders.sort()
+        if (real := os.path.realpath(folder)) in visited:
+            folders.clear()
+            continue
+        visited.add(real)
+        inside = Path(folder).relative_to(location)
+        found += ((inside / name).as_posix() for name in names)
+    return sorted(found)
+
+
+def check_output(path: Location, is_ours: Callable[[bytes], bool], inputs: Iterable[Location] = ()) -> None:
+    """Refuse to write over an input, or over a file whose first kilobyte `is_ours` does not recognise."""
+    target = Path(path)
+    if not target.is_file():
+        if target.is_dir():
+            raise VerdictError(f"{path} is a folder. Name a file to write.")
+        return
+    if any(os.path.exists(source) and target.samefile(source) for source in inputs):
+        raise VerdictError(f"{path} is an input. Choose another output path.")
+    with target.open("rb") as file:
+        head = file.read(1024)
+    if head and not is_ours(head):
+        raise VerdictError(f"{path} exists and holds something else. Choose another path, or delete it first.")
+
+
+def write_atomically(path: Location, data: bytes) -> None:
+    target = Path(path)
+    if target.exists() and not target.is_file():
+        # A pipe or a device such as /dev/stdout must be written to, not replaced.
+        target.write_bytes(data)
+        return
+    target = target.resolve()
+    target.parent.mkdir(parents=True, exist_ok=True)
+    staged = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    try:
+        staged.write_bytes(data)
+        staged.replace(target)
+    finally:
+        staged.unlink(missing_ok=True)

@@ -1,0 +1,1 @@
+"""Cases, their digests, and the manifests that freeze them."""

@@ -1,0 +1,31 @@
+"""How a run's log names the manifest and the cases that it came from."""
+
+from urllib.parse import parse_qsl, urlencode
+
+import msgspec
+from msgspec import Struct
+
+CASE_KEY = "verdict_case"
+"""The sample metadata key that holds the case's manifest entry."""
+
+NO_OUTPUT_KEY = "verdict_no_output"
+"""The sample store key that a replay sets when nothing was recorded for the trial."""
+
+_MARK = "#verdict?"
+
+
+class ManifestStamp(Struct, frozen=True):
+    """Travels as the dataset's location, which Inspect logs for any task and keeps through filters and slices."""
+
+    path: str
+    digest: str
+    split: str
+    cases: int
+
+    def as_location(self) -> str:
+        return self.path + _MARK + urlencode({"digest": self.digest, "split": self.split, "cases": self.cases})
+
+    @classmethod
+    def from_location(cls, location: str | None) -> "ManifestStamp | None":
+        path, mark, query = (location or "").rpartition(_MARK)
+        return msgspec.convert({**dict(parse_qsl(query)), "path": path}, cls, strict=False) if mark else None
