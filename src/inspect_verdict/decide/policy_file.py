@@ -1,0 +1,56 @@
+"""Policies as users write them: a TOML or JSON file, and flags."""
+
+import json
+import os
+import tomllib
+from collections.abc import Mapping
+from typing import Any
+
+import msgspec
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.files import Location, is_url, read_bytes
+from inspect_verdict.decide.policy import AcceptancePolicy, parse_policy
+
+
+def load_policy(path: Location | None, flags: Mapping[str, Any] | None = None) -> AcceptancePolicy:
+    """The policy in a file, with settings that were given beside it. Those may add to the file but not overrule it."""
+    settings = {} if path is None else _read(path)
+    policy = parse_policy(settings, str(path))
+    if path is not None and policy.manifest and not is_url(policy.manifest):
+        settings["manifest"] = os.path.join(os.path.dirname(path), policy.manifest)
+    tables = [settings, *(msgspec.to_builtins(check) for check in policy.checks)]
+    for key, value in (flags or {}).items():
+        if any(key in table and not _same(key, table[key], value) for table in tables):
+            raise VerdictError(f"{path} sets {key}, and so does a flag. Set it in one place.")
+    return parse_policy({**settings, **(flags or {})}, "The flags")
+
+
+def _same(key: str, first: Any, second: Any) -> bool:
+    if key == "manifest":
+        return bool(os.path.realpath(first) == os.path.realpath(second))
+    return bool(first == second)
+
+
+def _read(path: Location) -> dict[str, Any]:
+    data = read_bytes(path)
+    try:
+        text = data.decode("utf-8-sig")
+        is_json = str(path).lower().endswith(".json")
+        settings = json.loads(text, object_pairs_hook=_without_repeats) if is_json else tomllib.loads(text)
+    except UnicodeDecodeError as error:
+        raise VerdictError(f"{path} is not UTF-8. Save it as UTF-8.") from error
+    except (ValueError, RecursionError) as error:
+        raise VerdictError(f"{path} is not a valid policy: {error}.") from error
+    if not isinstance(settings, dict) or not settings:
+        raise VerdictError(f"{path} holds no policy. It needs at least one setting, such as a check's name.")
+    return settings
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    settings: dict[str, Any] = {}
+    for key, value in pairs:
+        if key in settings:
+            raise ValueError(f"the key {key!r} is set twice")
+        settings[key] = value
+    return settings

@@ -1,0 +1,128 @@
+"""Opening a log of either format, as a header and a sequence of sample documents."""
+
+import os
+import re
+import struct
+import zlib
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO, Protocol
+from zipfile import BadZipFile, ZipInfo
+
+import msgspec
+from msgspec import Raw
+from zstandard import ZstdError
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.files import open_binary, unreadable
+from inspect_verdict.evidence.archive import Archive, check_size, size_limit
+from inspect_verdict.evidence.layout import Header, decode
+
+_WHOLE = re.compile(r"samples/.*_epoch_\d+\.json", re.DOTALL)
+_CHUNK = re.compile(r"(samples/.*_epoch_\d+)/((?:\w+/)?\w+)\.json", re.DOTALL)
+
+
+class Container(Protocol):
+    header: Header
+
+    def __len__(self) -> int: ...
+
+    def sample(self, position: int) -> bytes | Raw: ...
+
+    def member(self, position: int) -> str: ...
+
+
+@contextmanager
+def open_log(location: str, name: str | None = None) -> Iterator[Container]:
+    """Whatever goes wrong while the log is open becomes one line that begins with `name`."""
+    name = name or location
+    try:
+        with open_binary(location) as file:
+            size = file.seek(0, os.SEEK_END)
+            file.seek(0)
+            head = file.read(64).lstrip()
+            file.seek(0)
+            if not size:
+                raise VerdictError("the file is empty.")
+            if not head.startswith((b"PK", b"{")):
+                raise VerdictError("not an Inspect log, which is a zip (.eval) or a JSON object.")
+            yield _Zipped(file) if head.startswith(b"PK") else _Document(file, size)
+    except VerdictError as error:
+        raise VerdictError(f"{name}: {error}") from error
+    except OSError as error:
+        raise unreadable(name, error) from error
+    except RecursionError:
+        raise VerdictError(f"{name}: its JSON is nested too deeply to read.") from None
+    except msgspec.ValidationError as error:
+        raise VerdictError(f"{name}: not an Inspect log of a layout that this release knows ({error}).") from error
+    except (BadZipFile, NotImplementedError, ValueError, ZstdError, struct.error, zlib.error) as error:
+        raise VerdictError(f"{name}: the log is truncated or damaged ({error}).") from error
+
+
+class _Document:
+    def __init__(self, file: BinaryIO, size: int) -> None:
+        check_size("the file", size, size_limit())
+        self.header = decode(file.read(), Header)
+        self._samples, self.header.samples = self.header.samples or [], None
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    def sample(self, position: int) -> Raw:
+        return self._samples[position]
+
+    def member(self, position: int) -> str:
+        return f"samples[{position}]"
+
+
+class _Zipped:
+    def __init__(self, file: BinaryIO) -> None:
+        self._archive = Archive(file)
+        self._samples: list[ZipInfo] = []
+        self._chunks: dict[str, dict[str, ZipInfo]] = defaultdict(dict)
+        others: dict[str, ZipInfo] = {}
+        for member in self._archive.members:
+            name = member.filename
+            if _WHOLE.fullmatch(name):
+                self._samples.append(member)
+            elif chunk := _CHUNK.fullmatch(name):
+                self._chunks[chunk[1]][chunk[2]] = member
+                if chunk[2] == "sample":
+                    self._samples.append(member)
+            elif name.startswith("samples/") and not member.is_dir():
+                raise VerdictError(f"the member {name!r} belongs to a layout that this release does not know.")
+            else:
+                others[name] = member
+        # A run that was killed never wrote its header.
+        header = others.get("header.json") or others.get("_journal/start.json")
+        if header is None:
+            raise VerdictError("not an Inspect log: the zip has neither header.json nor _journal/start.json.")
+        self.header = decode(self._archive.read(header), Header)
+
+    def __len__(self) -> int:
+        return len(self._samples)
+
+    def member(self, position: int) -> str:
+        return self._samples[position].filename
+
+    def sample(self, position: int) -> bytes:
+        member = self._samples[position]
+        data = self._archive.read(member)
+        chunks = self._chunks.get(member.filename.removesuffix("/sample.json"))
+        return data if chunks is None else self._join(data, chunks)
+
+    def _join(self, data: bytes, chunks: dict[str, ZipInfo]) -> bytes:
+        """A chunked sample in the ordinary shape. Each chunk is named after the index of its first item."""
+
+        def sequence(kind: str) -> list[Raw]:
+            starts = sorted(int(name.partition("/")[2]) for name in chunks if re.fullmatch(rf"{kind}/\d+", name))
+            return [
+                item for start in starts for item in decode(self._archive.read(chunks[f"{kind}/{start}"]), list[Raw])
+            ]
+
+        sample: dict[str, object] = {**decode(data, dict[str, Raw]), "events": sequence("events")}
+        sample["attachments"] = dict(enumerate(sequence("attachments")))
+        if "metadata" in chunks:
+            sample["metadata"] = Raw(self._archive.read(chunks["metadata"]))
+        return msgspec.json.encode(sample)

@@ -1,0 +1,90 @@
+"""Finding the logs that a path holds."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import PurePosixPath
+
+import msgspec
+from msgspec import Raw
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.files import files_under, open_binary, read_bytes, unreadable
+from inspect_verdict.evidence.index import TRIALS, is_report, read_index
+from inspect_verdict.evidence.layout import decode
+from inspect_verdict.evidence.reader import LogFile
+
+STAGING_SUFFIX = ".verdict-staging"
+_INSPECT_NAME = re.compile(r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d.*_.*_")
+_INSPECT_START = re.compile(rb'\{(?:"version":\d+,)?"status":"\w+","eval":\{')
+_HEADER_KEYS = (b'"version"', b'"status"', b'"eval"', b'"plan"', b'"error"')
+_SHARD = re.compile(r"[^/]*\.shards/[^/]+/[^/]+$")
+
+
+def find_logs(location: str) -> list[LogFile]:
+    """The log at `location`, or every log below it. A file that is named must be a log; in a folder it need not."""
+    names = files_under(location)
+    if names is None:
+        return [LogFile(_name(location, location.partition("?")[0].rpartition("/")[2]), location, location)]
+    # A report inside the folder adds only the logs whose originals are gone: an original may have been edited since.
+    reports = tuple(
+        name.removesuffix(TRIALS)
+        for name in names
+        if name.endswith(f"/{TRIALS}") and is_report(f"{location}/{name.removesuffix(TRIALS)}")
+    )
+    beside = [name for name in names if not name.startswith(reports) and f"{STAGING_SUFFIX}/" not in name]
+    paths = {name: f"{location.rstrip('/')}/{name}" for name in beside}
+    logs = [LogFile(_name(path, name), path, path) for name, path in paths.items() if _is_log(path)]
+    kept = {PurePosixPath(log.name).name for log in logs}
+    for folder in reports:
+        index = read_index(f"{location.rstrip('/')}/{folder}")
+        if only_here := [log for log in index.log_files() if PurePosixPath(log.name).name not in kept]:
+            index.check_digests()
+            logs += only_here
+    if not logs:
+        raise VerdictError(f"{location} holds no Inspect log (.eval or .json).")
+    return logs
+
+
+def with_unique_names(files: Iterable[LogFile]) -> list[LogFile]:
+    """Each file once. One whose name is taken moves into a numbered folder."""
+    unique = {file.location if "://" in file.location else os.path.realpath(file.location): file for file in files}
+    named: dict[str, LogFile] = {}
+    for _, file in sorted(unique.items()):
+        name, repeat = file.name, 1
+        while name in named:
+            repeat += 1
+            name = f"{repeat}/{file.name}"
+        named[name] = LogFile(name, file.location, file.shown)
+    return list(named.values())
+
+
+def _name(location: str, name: str) -> str:
+    """A shard keeps the folders that say which run it is part of."""
+    shard = _SHARD.search(location if "://" in location else os.path.abspath(location).replace(os.sep, "/"))
+    return shard[0] if shard and len(shard[0]) > len(name) else PurePosixPath(name.replace(os.sep, "/")).as_posix()
+
+
+def _is_log(path: str) -> bool:
+    """Whether a file in a folder is a log, or may be what is left of one: a damaged log must not be passed over."""
+    name = PurePosixPath(path).name
+    if name.startswith("._"):
+        # macOS leaves these resource forks beside files that it copies.
+        return False
+    if not name.lower().endswith(".json"):
+        return name.lower().endswith(".eval")
+    try:
+        with open_binary(path) as file:
+            head = re.sub(rb"[\s\0]", b"", file.read(4096)).removeprefix(b"\xef\xbb\xbf")
+    except OSError as error:
+        raise unreadable(path, error) from error
+    if _INSPECT_START.match(head):
+        return True
+    try:
+        keys = decode(read_bytes(path), dict[str, Raw])
+    except msgspec.ValidationError:
+        return False
+    except (ValueError, RecursionError):
+        starts = (b"{" + key for key in _HEADER_KEYS)
+        return bool(_INSPECT_NAME.match(name)) or any(start.startswith(head[: len(start)]) for start in starts)
+    return "eval" in keys and b'"task' in bytes(keys["eval"])

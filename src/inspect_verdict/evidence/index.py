@@ -1,0 +1,113 @@
+"""`report.json`: a stored report's runs, and the digests of everything else in its folder."""
+
+import hashlib
+import os
+from dataclasses import dataclass
+from io import BufferedReader
+from pathlib import PurePosixPath
+from typing import cast
+
+import msgspec
+from msgspec import Struct
+from msgspec.structs import replace
+
+from inspect_verdict.base.canonical import digest_of
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.files import Location, is_url, open_binary, read_bytes, unreadable
+from inspect_verdict.evidence.reader import LogFile
+from inspect_verdict.evidence.records import RunInfo
+
+SCHEMA = "inspect-verdict.report/v1"
+INDEX, TRIALS, LOGS = "report.json", "trials.parquet", "logs"
+_FAMILY = b'"inspect-verdict.report/'
+
+
+class ReportDocument(Struct, frozen=True, forbid_unknown_fields=True):
+    """`files` maps each other file's path to its SHA-256, and `digest` covers the rest of this document."""
+
+    schema: str
+    digest: str
+    runs: tuple[RunInfo, ...]
+    files: dict[str, str]
+
+    def sealed(self) -> "ReportDocument":
+        return replace(self, digest=digest_of([self.schema, self.runs, self.files]))
+
+
+class _Versioned(Struct):
+    schema: str
+
+
+@dataclass(frozen=True)
+class Index:
+    folder: str
+    document: ReportDocument
+
+    def path(self, name: str) -> str:
+        return f"{self.folder}/{name}"
+
+    def log_files(self) -> list[LogFile]:
+        paths = {name.removeprefix(f"{LOGS}/"): self.path(name) for name in self.document.files if name != TRIALS}
+        return [LogFile(name, path, path) for name, path in paths.items()]
+
+    def check_digests(self) -> None:
+        for name in self.document.files:
+            self.check_digest(name, file_digest(self.path(name)))
+
+    def check_digest(self, name: str, digest: str) -> None:
+        if digest != self.document.files.get(name):
+            raise VerdictError(f"{self.path(name)} changed after it was imported. Import the original logs again.")
+
+
+def file_digest(location: Location) -> str:
+    try:
+        with open_binary(location) as file:
+            return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
+    except OSError as error:
+        raise unreadable(location, error) from error
+
+
+def is_report(location: str) -> bool:
+    """Also true of a damaged report, which must be refused and not read as a folder of logs."""
+    folder = _folder(location)
+    if _exists(f"{folder}/{TRIALS}") and (_exists(f"{folder}/{INDEX}") or _exists(f"{folder}/{LOGS}")):
+        return True
+    return _exists(f"{folder}/{INDEX}") and _FAMILY in read_bytes(f"{folder}/{INDEX}")[:200]
+
+
+def read_index(location: str) -> Index:
+    folder = _folder(location)
+    path = f"{folder}/{INDEX}"
+    data = read_bytes(path)
+    try:
+        if (schema := msgspec.json.decode(data, type=_Versioned).schema) != SCHEMA:
+            raise VerdictError(f"{path} has the format {schema!r}; this release reads {SCHEMA!r}.")
+        document = msgspec.json.decode(data, type=ReportDocument)
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:
+        raise VerdictError(f"{path} is damaged or is not a report ({error}).") from error
+    if encode_index(document.sealed()) != data.replace(b"\r\n", b"\n"):
+        raise VerdictError(f"{path} changed after it was imported. Import the original logs again.")
+    for name in document.files:
+        if name != TRIALS and (not name.startswith(f"{LOGS}/") or ".." in PurePosixPath(name).parts):
+            raise VerdictError(f"{path} names the file {name!r}, which is outside its {LOGS} folder.")
+    return Index(folder, document)
+
+
+def encode_index(document: ReportDocument) -> bytes:
+    return msgspec.json.format(msgspec.json.encode(document), indent=1) + b"\n"
+
+
+def _folder(location: str) -> str:
+    """A report may be named by its folder or by its index."""
+    if location.rpartition("/")[2] == INDEX:
+        return location.removesuffix(INDEX).rstrip("/") or "."
+    return location.rstrip("/")
+
+
+def _exists(location: str) -> bool:
+    if not is_url(location):
+        return os.path.exists(location)
+    import fsspec
+
+    system, path = fsspec.url_to_fs(location, use_listings_cache=False)
+    return bool(system.exists(path))

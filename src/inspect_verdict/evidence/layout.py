@@ -1,0 +1,200 @@
+"""The fields of Inspect's log format that we read. The decoder skips all others without building them."""
+
+import re
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import Meta, Raw, Struct, field
+
+from inspect_verdict.cases.stamp import NO_OUTPUT_KEY
+from inspect_verdict.evidence.records import Change, Usage
+from inspect_verdict.judging.stored import VERDICT_KEY
+
+T = TypeVar("T")
+ABSENT = Raw()
+Count = Annotated[int, Meta(ge=0)]
+Epoch = Annotated[int, Meta(ge=1)]
+
+
+class Dataset(Struct):
+    location: str | None = None
+    samples: Count | None = None
+    sample_ids: list[str | int] | None = None
+
+
+class Config(Struct):
+    epochs: Epoch | None = None
+
+
+class ScorerSpec(Struct):
+    name: str
+    options: dict[str, Any] | None = None
+
+
+class ShardEntry(Struct):
+    log: str | None = None
+
+
+class Shards(Struct):
+    ledger: list[ShardEntry] = []
+
+
+class Spec(Struct):
+    task: str
+    task_id: str
+    model: str
+    created: str
+    dataset: Dataset
+    config: Config
+    run_id: str = ""
+    eval_id: str = ""
+    packages: dict[str, str] = {}
+    scorers: list[ScorerSpec] | None = None
+    shards: Shards | None = None
+
+
+class ResultScore(Struct):
+    name: str
+    scorer: str | None = None
+    params: dict[str, Any] | None = None
+
+
+class Results(Struct):
+    total_samples: Count = 0
+    scores: list[ResultScore] = []
+    scorer: ResultScore | None = None
+
+
+class Header(Struct):
+    """Also a whole `.json` log, whose samples stay undecoded."""
+
+    eval: Spec
+    version: Literal[1, 2] = 2
+    status: str = "started"
+    results: Results | None = None
+    total_samples: Count | None = None
+    samples: list[Raw] | None = None
+
+
+class ScoreMetadata(Struct, gc=False):
+    verdict: Raw = field(default=ABSENT, name=VERDICT_KEY)
+    unscored_reason: Any = None
+
+
+class Edit(Struct, gc=False):
+    value: Any = None
+    provenance: Change | None = None
+
+
+class LoggedScore(Struct, gc=False):
+    value: Any = None
+    explanation: str | None = None
+    reason: str | None = None
+    metadata: ScoreMetadata | None = None
+    history: tuple[Edit, ...] = ()
+
+
+class Error(Struct, gc=False):
+    message: str
+
+
+class Limit(Struct, gc=False):
+    type: str
+    limit: float | None = None
+    reason: str | None = None
+
+
+class Given(Struct, gc=False):
+    """A sample as its dataset gave it."""
+
+    input: Any = ""
+    choices: list[str] | None = None
+    target: str | list[str] = ""
+    metadata: dict[str, Any] | None = None
+    files: Any = None
+    setup: Any = None
+
+
+class Event(Struct, gc=False):
+    event: str
+    type: Any = None
+    name: Any = None
+    action: Any = None
+    id: Any = None
+    parent_id: Any = None
+    span_id: Any = None
+    model: Any = None
+    config: Raw = ABSENT
+    sample: Raw = ABSENT
+
+
+class Transcript(Struct, gc=False):
+    """Where releases before October 2024 kept events and attachments."""
+
+    events: list[Event] = []
+    content: Raw = ABSENT
+
+
+class Store(Struct, gc=False):
+    no_output: bool = field(default=False, name=NO_OUTPUT_KEY)
+
+
+class Sample(Struct, gc=False):
+    id: str | int
+    epoch: Epoch
+    uuid: str | None = None
+    started_at: str | None = None
+    scores: dict[str, LoggedScore] | None = None
+    score: LoggedScore | None = None
+    error: Error | None = None
+    error_retries: list[Error] | None = None
+    limit: Limit | None = None
+    invalidation: Change | None = None
+    store: Store | None = None
+    events: list[Event] = []
+    transcript: Transcript | None = None
+    attachments: Raw = ABSENT
+
+
+class Message(Struct, gc=False):
+    content: Any = ""
+    tool_calls: list[dict[str, Any]] | None = None
+
+
+class Choice(Struct, gc=False):
+    message: Message
+
+
+class Output(Struct, gc=False):
+    completion: str | None = None
+    choices: list[Choice] = []
+
+
+class FullSample(Sample, gc=False):
+    """A sample with the fields that only people read."""
+
+    output: Output | None = None
+    model_usage: dict[str, Usage] = {}
+    role_usage: dict[str, Usage] = {}
+    total_time: float | None = None
+    working_time: float | None = None
+
+
+def decode(data: bytes | Raw, shape: type[T]) -> T:
+    """Decode JSON in which bare NaN and Infinity, which Inspect writes and JSON forbids, stand for null."""
+    try:
+        return msgspec.json.decode(data, type=shape)
+    except msgspec.ValidationError:
+        raise
+    except msgspec.DecodeError:
+        return msgspec.json.decode(_without_constants(bytes(data)), type=shape)
+
+
+def _without_constants(data: bytes) -> bytes:
+    parts = re.split(rb"(NaN|-Infinity|Infinity)", data)
+    quotes = 0
+    for index in range(1, len(parts), 2):
+        quotes += parts[index - 1].replace(b"\\\\", b"").replace(b'\\"', b"").count(b'"')
+        if quotes % 2 == 0:
+            parts[index] = b"null"
+    return b"".join(parts)

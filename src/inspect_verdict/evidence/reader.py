@@ -1,0 +1,89 @@
+"""One log, read into facts."""
+
+from hashlib import sha256
+
+from msgspec import Struct
+
+from inspect_verdict.evidence.container import open_log
+from inspect_verdict.evidence.identity import case_entry, events_of, given_sample, labels_of
+from inspect_verdict.evidence.layout import Header, Sample, decode
+from inspect_verdict.evidence.records import Attempt, Check, Result
+from inspect_verdict.evidence.scores import ScoreReader
+
+
+class LogFile(Struct, frozen=True):
+    """`name` is unique in a report, and is the log's path under its `logs/`. `shown` is what messages call it."""
+
+    name: str
+    location: str
+    shown: str
+
+
+class Record(Struct, frozen=True, gc=False):
+    """An attempt as one log has it. Copies of one attempt, in any logs, have the same `key`."""
+
+    attempt: Attempt
+    key: str
+    started_at: str
+    error: str | None
+    retries: tuple[str, ...]
+
+
+class Log(Struct, frozen=True):
+    file: LogFile
+    header: Header
+    checks: list[Check]
+    records: list[Record]
+
+
+def is_cancellation(message: str) -> bool:
+    return message.startswith("CancelledError")
+
+
+def read_log(file: LogFile) -> Log:
+    with open_log(file.location, file.shown) as log:
+        scores = ScoreReader(log.header)
+        results: dict[Result, Result] = {}
+        records = []
+        for position in range(len(log)):
+            document = log.sample(position)
+            sample = decode(document, Sample)
+            given = given_sample(sample, document)
+            case_id = str(sample.id)
+            case = case_entry(case_id, given)
+            error = sample.error.message if sample.error else None
+            cancelled = error is not None and is_cancellation(error)
+            result = Result(
+                scores.read(sample, events_of(sample)),
+                errored=error is not None and not cancelled,
+                cancelled=cancelled,
+                invalidated=sample.invalidation is not None,
+                unanswered=sample.store is not None and sample.store.no_output,
+                limit=sample.limit.type if sample.limit else None,
+            )
+            result = results.setdefault(result, result)
+            labels = labels_of(given.metadata)
+            attempt = Attempt(
+                case_id, sample.epoch, case.digest, case.source_id, case.tags, labels, result, file.name, position
+            )
+            retries = tuple(retry.message for retry in sample.error_retries or ())
+            key = sample.uuid or _key_without_uuid(log.header, attempt, bytes(document))
+            records.append(Record(attempt, key, sample.started_at or "", error, retries))
+        return Log(file, log.header, scores.checks(), records)
+
+
+class _Stamped(Struct):
+    timestamp: str = ""
+
+
+class _Timeline(Struct):
+    events: list[_Stamped] = []
+    transcript: "_Timeline | None" = None
+
+
+def _key_without_uuid(header: Header, attempt: Attempt, document: bytes) -> str:
+    """Early releases gave attempts no uuid. The time of the first event serves, or failing that the content."""
+    timeline = decode(document, _Timeline)
+    events = (timeline.transcript or timeline).events
+    when = events[0].timestamp if events else sha256(document).hexdigest()
+    return f"{header.eval.task_id}/{attempt.case_id}/{attempt.epoch}/{when}"

@@ -1,0 +1,171 @@
+"""The facts that logs hold. Nothing here depends on a policy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from msgspec import Struct
+
+from inspect_verdict.base.canonical import digest_of
+from inspect_verdict.cases.stamp import ManifestStamp
+from inspect_verdict.judging.judgment import Status
+
+
+class Fault(StrEnum):
+    """Why a score measures nothing, whatever its value."""
+
+    GRADER_ERROR = "grader_error"
+    WITHHELD = "withheld"
+    COMPOUND = "compound"
+
+
+class Score(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):
+    """One check's result on one attempt. One of our judges sets `status`; `value` is then its graded score, if any."""
+
+    check: str
+    value: float | str | None = None
+    status: Status | None = None
+    fault: Fault | None = None
+    edited: bool = False
+
+
+class Result(Struct, frozen=True, gc=False, cache_hash=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How an attempt ended and was scored. Attempts that ended alike share one, so a policy reads it once."""
+
+    scores: tuple[Score, ...] = ()
+    errored: bool = False
+    cancelled: bool = False
+    invalidated: bool = False
+    unanswered: bool = False
+    limit: str | None = None
+
+
+class Attempt(Struct, frozen=True, gc=False):
+    """One execution of a trial: what a decision needs, and the way back to the rest (see `Report.details`).
+
+    `labels` is a JSON object of the sample's short metadata values, from which a policy may take tags and a source.
+    `position` counts samples in `log`. One known only from that sample's `error_retries` has its index as `retry`.
+    """
+
+    case_id: str
+    epoch: int
+    digest: str
+    source_id: str | None
+    tags: tuple[str, ...]
+    labels: str
+    result: Result
+    log: str
+    position: int
+    retry: int | None = None
+    final: bool = True
+
+
+class GraderModel(Struct, frozen=True, order=True, forbid_unknown_fields=True):
+    """A model that a scorer called. `settings` is canonical JSON."""
+
+    name: str
+    settings: str
+
+
+class Check(Struct, frozen=True, forbid_unknown_fields=True):
+    """One score name, and what graded it.
+
+    `configurations` (canonical JSON of the scorer's name and options) and `engines` (our judge's revision, or
+    Inspect's release) hold several values only if they changed during the run. A `member` is a seat or a requirement
+    inside a verdict: it can be required by name, but is not required by default.
+    """
+
+    name: str
+    scorer: str
+    configurations: tuple[str, ...]
+    models: tuple[GraderModel, ...]
+    engines: tuple[str, ...]
+    member: bool = False
+
+    @property
+    def grader(self) -> str:
+        """The digest that a policy pins."""
+        return digest_of([self.configurations, self.models])[:16]
+
+
+class RunInfo(Struct, frozen=True, forbid_unknown_fields=True):
+    """A run apart from its attempts.
+
+    `planned_cases` is what Inspect set out to run, and `dataset_cases` what there was before `--limit`.
+    `absent_ids` are the planned cases that have no attempt, as far as the logs name them.
+    """
+
+    id: str
+    task: str
+    model: str
+    created: str
+    status: str
+    logs: tuple[str, ...]
+    epochs: int
+    dataset_cases: int
+    planned_cases: int
+    absent_ids: tuple[str, ...]
+    manifest: ManifestStamp | None
+    checks: tuple[Check, ...]
+
+    @property
+    def finished(self) -> bool:
+        return self.status == "success"
+
+
+@dataclass(frozen=True)
+class Run:
+    """One evaluation, however many logs hold it. Attempts are in order of case id, epoch and time."""
+
+    info: RunInfo
+    attempts: Sequence[Attempt]
+
+
+class Usage(Struct, frozen=True, omit_defaults=True):
+    """Token counts. One that was not reported is None."""
+
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    total_tokens: int | None = None
+    reasoning_tokens: int | None = None
+    input_tokens_cache_read: int | None = None
+    input_tokens_cache_write: int | None = None
+
+
+class Change(Struct, frozen=True, omit_defaults=True):
+    """An invalidation, or one entry in a score's history. `value` is None when the entry left it alone."""
+
+    value: str | None = None
+    author: str | None = None
+    reason: str | None = None
+    timestamp: str | None = None
+
+
+class ScoreDetail(Struct, frozen=True, omit_defaults=True):
+    """A scorer's score as it was logged. `verdict` is the stored verdict's JSON, if one of our judges wrote it."""
+
+    scorer: str
+    value: str
+    reason: str | None = None
+    history: tuple[Change, ...] = ()
+    verdict: str | None = None
+
+
+class Detail(Struct, frozen=True, kw_only=True):
+    """The part of an attempt that is for people. It stays in the log until asked for, so memory does not follow it."""
+
+    member: str
+    input: str
+    target: tuple[str, ...]
+    context: tuple[str, ...] = ()
+    uuid: str | None = None
+    answer: str | None = None
+    error: str | None = None
+    limit: str | None = None
+    invalidation: Change | None = None
+    scores: tuple[ScoreDetail, ...] = ()
+    model_usage: dict[str, Usage] = {}
+    role_usage: dict[str, Usage] = {}
+    started_at: str | None = None
+    total_time: float | None = None
+    working_time: float | None = None

@@ -1,0 +1,85 @@
+"""Evidence, from logs or from a stored report."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.files import Location
+from inspect_verdict.evidence.details import read_details
+from inspect_verdict.evidence.discovery import find_logs, with_unique_names
+from inspect_verdict.evidence.index import is_report, read_index
+from inspect_verdict.evidence.reader import LogFile, read_log
+from inspect_verdict.evidence.records import Attempt, Detail, Run
+from inspect_verdict.evidence.runs import assemble_runs
+
+
+@dataclass(frozen=True)
+class Report:
+    """Runs and their attempts, with the native logs that they came from, by name. `folder` is set if it is stored."""
+
+    runs: tuple[Run, ...]
+    logs: Mapping[str, LogFile]
+    folder: str | None = None
+
+    @classmethod
+    def load(cls, *evidence: Location) -> "Report":
+        """Read logs, folders of logs and stored reports, local or at any fsspec URL."""
+        locations = [os.fspath(location) for location in evidence]
+        if len(locations) == 1 and is_report(locations[0]):
+            from inspect_verdict.evidence.table import read_runs
+
+            index = read_index(locations[0])
+            return cls(read_runs(index), {file.name: file for file in index.log_files()}, index.folder)
+        return cls.from_logs(log_files(locations))
+
+    @classmethod
+    def from_logs(cls, files: Sequence[LogFile]) -> "Report":
+        return cls(assemble_runs([read_log(file) for file in files]), {file.name: file for file in files})
+
+    def latest(self) -> "Report":
+        """Only the newest run of each task and model. Runs created in the same second are all kept."""
+        newest: dict[tuple[str, str], str] = {}
+        for run in self.runs:
+            key = (run.info.task, run.info.model)
+            newest[key] = max(newest.get(key, ""), run.info.created)
+        runs = tuple(run for run in self.runs if run.info.created == newest[run.info.task, run.info.model])
+        return Report(runs, self.logs, self.folder)
+
+    def details(self, attempts: Iterable[Attempt]) -> Iterator[tuple[Attempt, Detail]]:
+        """Each attempt with its input, answer, reasons, edits, usage and timing, log by log."""
+        by_log = defaultdict(list)
+        for attempt in attempts:
+            by_log[attempt.log].append(attempt)
+        for name, wanted in by_log.items():
+            yield from zip(wanted, read_details(self.logs[name], wanted), strict=True)
+
+    def to_pandas(self) -> Any:
+        """One row for each attempt: the columns of `trials.parquet`, and a `score.CHECK` column for each check."""
+        from inspect_verdict.evidence.table import wide_table
+
+        return wide_table(self.runs, self.details).to_pandas()
+
+    def to_dataset(self) -> Any:
+        """The rows of `to_pandas` as a Hugging Face `Dataset`."""
+        from inspect_verdict.cases.huggingface import to_dataset
+        from inspect_verdict.evidence.table import wide_table
+
+        return to_dataset(wide_table(self.runs, self.details))
+
+
+def log_files(locations: Sequence[str]) -> list[LogFile]:
+    """Every log in `locations`. A stored report gives its kept logs, so that a run split over several is joined."""
+    if not locations:
+        raise VerdictError("Name at least one log, folder of logs or report.")
+    files = []
+    for location in locations:
+        if is_report(location):
+            index = read_index(location)
+            index.check_digests()
+            files += index.log_files()
+        else:
+            files += find_logs(location)
+    return with_unique_names(files)

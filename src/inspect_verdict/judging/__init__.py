@@ -1,0 +1,1 @@
+"""What judges answer and how answers combine. No I/O."""
