@@ -1,0 +1,39 @@
+"""Ship decisions from Inspect AI logs. What was not measured is never a pass and never a failure."""
+
+from typing import TYPE_CHECKING
+
+from inspect_verdict.base.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from inspect_verdict.base.errors import VerdictError as VerdictError
+    from inspect_verdict.cases.case import Case as Case
+    from inspect_verdict.cases.manifest import CaseManifest as CaseManifest
+    from inspect_verdict.cases.mapping import Columns as Columns
+    from inspect_verdict.decide.decision import Decision as Decision
+    from inspect_verdict.decide.policy import AcceptancePolicy as AcceptancePolicy
+    from inspect_verdict.decide.policy import CheckRequirement as CheckRequirement
+    from inspect_verdict.decide.policy import SliceRequirement as SliceRequirement
+    from inspect_verdict.evidence.report import Report as Report
+    from inspect_verdict.evidence.store import import_logs as import_logs
+    from inspect_verdict.judging.judgment import Judgment as Judgment
+    from inspect_verdict.runtime.run import run as run
+    from inspect_verdict.runtime.samples import manifest_dataset as manifest_dataset
+
+__all__, __getattr__ = lazy_exports(
+    __name__,
+    {
+        "AcceptancePolicy": "decide.policy",
+        "Case": "cases.case",
+        "CaseManifest": "cases.manifest",
+        "CheckRequirement": "decide.policy",
+        "Columns": "cases.mapping",
+        "Decision": "decide.decision",
+        "Judgment": "judging.judgment",
+        "Report": "evidence.report",
+        "SliceRequirement": "decide.policy",
+        "VerdictError": "base.errors",
+        "import_logs": "evidence.store",
+        "manifest_dataset": "runtime.samples",
+        "run": "runtime.run",
+    },
+)

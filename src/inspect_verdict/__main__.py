@@ -1,0 +1,4 @@
+from inspect_verdict.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""The command group, and the guarantee that exit code 1 means a measured failure and nothing else."""
+
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+import click
+
+from inspect_verdict.base.errors import VerdictError
+
+_COMMANDS = {
+    "demo": "demo:demo",
+    "gate": "gate:gate",
+    "import": "evidence:import_",
+    "manifest": "manifest:manifest",
+    "run": "run:run",
+    "show": "evidence:show",
+    "verify": "evidence:verify",
+}
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        module, _, name = _COMMANDS[cmd_name].partition(":")
+        command: click.Command = getattr(import_module(f"{__package__}.{module}"), name)
+        return command
+
+
+@click.group(cls=_LazyGroup, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="inspect-verdict")
+def verdict() -> None:
+    """Ship decisions from Inspect AI logs. Exit 0 is accept, 1 is reject, and 2 is indeterminate or an error."""
+
+
+def main() -> NoReturn:
+    sys.exit(execute(sys.argv[1:]))
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Run a command and give its exit code. Click's own `main` is not used: it exits 1 on Ctrl-C and broken pipes."""
+    try:
+        with verdict.make_context("verdict", list(arguments)) as context:
+            return int(verdict.invoke(context) or 0)
+    except click.exceptions.Exit as done:
+        return done.exit_code
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return 2
+    except click.ClickException as error:
+        context_path = getattr(getattr(error, "ctx", None), "command_path", "verdict")
+        return _fail(arguments, "bad_usage", f"{error.format_message()} See `{context_path} --help`.")
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 2
+    except (VerdictError, OSError) as error:
+        return _fail(arguments, "bad_input", str(error))
+    except (KeyboardInterrupt, click.Abort):
+        return _fail(arguments, "interrupted", "Interrupted.")
+    except BaseException as error:
+        if os.environ.get("VERDICT_DEBUG"):
+            sys.excepthook(type(error), error, error.__traceback__)
+        return _fail(arguments, "crash", f"{type(error).__name__}: {error} (set VERDICT_DEBUG=1 for the traceback)")
+
+
+def _fail(arguments: Sequence[str], code: str, message: str) -> int:
+    from inspect_verdict.render.plain import one_line
+
+    message = one_line(message)
+    click.echo(f"error: {message}", err=True)
+    if "--json" in arguments:
+        from inspect_verdict.cli.output import print_failure
+
+        print_failure(arguments[0], code, message)
+    return 2

@@ -1,0 +1,63 @@
+"""`verdict import`, `verify` and `show`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from inspect_verdict.base.text import count
+from inspect_verdict.cli.output import json_option, print_json
+from inspect_verdict.render.plain import one_line
+
+if TYPE_CHECKING:
+    from inspect_verdict.evidence.report import Report
+
+
+@click.command("import")
+@click.argument("logs", nargs=-1, required=True)
+@click.option("-o", "--output", required=True, metavar="REPORT", help="The folder to write.")
+@json_option
+def import_(logs: tuple[str, ...], output: str, as_json: bool) -> None:
+    """Store logs as a report that keeps them byte for byte."""
+    from inspect_verdict.evidence.store import import_logs
+
+    _announce("Imported", output, import_logs(logs, output), as_json)
+
+
+@click.command()
+@click.argument("report")
+@json_option
+def verify(report: str, as_json: bool) -> None:
+    """Check a report's digests, and that its trials follow from its logs."""
+    from inspect_verdict.evidence.store import verify_report
+
+    _announce("Verified", report, verify_report(report), as_json)
+
+
+@click.command()
+@click.argument("evidence", nargs=-1, required=True)
+@click.option("--case", "case_id", metavar="ID", help="Show this case's input, answers, judgments and attempts.")
+@json_option
+def show(evidence: tuple[str, ...], case_id: str | None, as_json: bool) -> None:
+    """Summarise each run, or show one case in full."""
+    from inspect_verdict.decide.policy import AcceptancePolicy
+    from inspect_verdict.evidence.report import Report
+    from inspect_verdict.render.evidence import case_text, find_case, summary_text
+
+    report = Report.load(*evidence)
+    if case_id is not None:
+        cases = find_case(report, case_id)
+        print_json({"cases": cases}) if as_json else click.echo(case_text(cases))
+        return
+    counted = AcceptancePolicy().evaluate(report)
+    if as_json:
+        print_json({"runs": [run.info for run in report.runs], "measurements": counted.measurements})
+    else:
+        click.echo(summary_text(counted))
+
+
+def _announce(verb: str, location: str, report: "Report", as_json: bool) -> None:
+    sizes = {"run": len(report.runs), "log": len(report.logs), "attempt": sum(len(r.attempts) for r in report.runs)}
+    if as_json:
+        print_json({"report": location, **{f"{noun}s": size for noun, size in sizes.items()}})
+    else:
+        click.echo(one_line(f"{verb} {location}: {', '.join(count(size, noun) for noun, size in sizes.items())}."))

@@ -1,0 +1,58 @@
+"""The flags that make up a policy. Each has the name of the policy key that it sets."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from click import Choice, option
+
+if TYPE_CHECKING:
+    from inspect_verdict.decide.policy import AcceptancePolicy
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+_EVIDENCE = (
+    option("--policy", metavar="FILE", help="A TOML or JSON policy. Flags may add to it."),
+    option("--check", "checks", multiple=True, metavar="NAME", help="A required check. Default: every check."),
+    option("--pass-at", type=float, help="A graded score passes at or above this."),
+    option("--accept-limit", "accepted_limits", multiple=True, metavar="TYPE", help="Count trials this limit stopped."),
+    option("--accept-edits", is_flag=True, help="Count scores that were edited."),
+    option("--trial-scope", type=Choice(["all_attempts", "final_attempt"]), help="Which attempts count. Default: all."),
+    option("--allow-subset", is_flag=True, help="Expect only the cases that the run planned, as with --limit."),
+    option("--manifest", metavar="FILE", help="Expect exactly this manifest's cases."),
+    option("--split", metavar="NAME", help="The manifest's split. Default: its only one, or test."),
+    option("--tag-key", "tag_keys", multiple=True, metavar="KEY", help="A metadata key that holds tags."),
+    option("--source-key", metavar="KEY", help="The metadata key that holds each case's source."),
+)
+_LIMITS = (
+    option("--min-pass-rate", type=float, help="From 0 to 1. Default: 1."),
+    option("--min-mean", type=float, help="The least mean of a graded score."),
+    option("--min-cases", type=int, help="The fewest measured cases. Default: 1."),
+    option("--min-coverage", type=float, help="The least share of cases that were measured. Default: 1."),
+    option("--min-source-groups", type=int, help="The fewest distinct sources. Default: 1."),
+    option("--max-error-rate", type=float, help="The greatest share of cases with an error. Default: 0."),
+)
+
+
+def _with(options: Sequence[Callable[[F], F]], command: F) -> F:
+    for add in reversed(options):
+        command = add(command)
+    return command
+
+
+def evidence_options(command: F) -> F:
+    """The flags that say which evidence counts."""
+    return _with(_EVIDENCE, command)
+
+
+def policy_options(command: F) -> F:
+    return _with((*_EVIDENCE[:2], *_LIMITS, *_EVIDENCE[2:]), command)
+
+
+def policy_from(policy: str | None, checks: Sequence[str], **flags: Any) -> "AcceptancePolicy":
+    from inspect_verdict.decide.policy_file import load_policy
+
+    flags["checks"] = tuple({"name": name} for name in dict.fromkeys(checks))
+    given = {key: value for key, value in flags.items() if value is not None and value is not False and value != ()}
+    return load_policy(
+        policy, {key: list(value) if isinstance(value, tuple) else value for key, value in given.items()}
+    )

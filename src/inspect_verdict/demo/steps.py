@@ -1,0 +1,44 @@
+"""The demo's files, and the evaluation of one release."""
+
+import shutil
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.cases.mapping import Columns
+from inspect_verdict.decide.decision import Decision
+from inspect_verdict.decide.policy import AcceptancePolicy
+from inspect_verdict.runtime.run import run
+
+RELEASES = ("SmolLM2-135M-Instruct", "SmolLM2-360M-Instruct")
+_BUNDLE = Path(__file__).parent
+_COLUMNS = Columns("question", "answer", id="id", source_id="document", context="text", tags=("topic",))
+
+
+def new_folder(name: Path) -> Path:
+    """Create `name` or, if that holds anything, the first free one of `name-2`, `name-3` and so on."""
+    candidates = (name if number == 1 else Path(f"{name}-{number}") for number in count(1))
+    folder = next(path for path in candidates if not path.exists() or (path.is_dir() and not any(path.iterdir())))
+    folder.mkdir(parents=True, exist_ok=True)
+    return folder
+
+
+def lay_out(folder: Path) -> CaseManifest:
+    """Copy the data, the recordings and the policy into `folder`, and freeze the data."""
+    for name in ("support", "recordings"):
+        shutil.copytree(_BUNDLE / name, folder / name, copy_function=shutil.copyfile)
+    shutil.copyfile(_BUNDLE / "policy.toml", folder / "policy.toml")
+    manifest = CaseManifest.build(folder / "support", _COLUMNS)
+    manifest.save(folder / "support.json")
+    return manifest
+
+
+def evaluate(folder: Path, release: str, **live: Any) -> Decision:
+    """Run, import and gate one release: from its recording, or with the Inspect options in `live`."""
+    arguments = {"manifest": str(folder / "support.json"), "judge": "numeric", "instruction": "Short answer:"}
+    if not live:
+        arguments["replay"] = str(folder / "recordings" / f"{release}.jsonl")
+    options = {"task_args": arguments, "log_dir": str(folder / "logs"), "display": "plain" if live else "none"}
+    report = run("inspect_verdict/qa", report=folder / "reports" / release, **options, **live)
+    return AcceptancePolicy.load(folder / "policy.toml").evaluate(report)

@@ -1,0 +1,141 @@
+"""Evidence in the terminal: a summary of each run, or one case in full."""
+
+import textwrap
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+
+from click import style
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import count, listing, suggest
+from inspect_verdict.decide.causes import EXPLANATIONS
+from inspect_verdict.decide.decision import Decision
+from inspect_verdict.evidence.records import Attempt, Change, Detail, RunInfo, Usage
+from inspect_verdict.evidence.report import Report
+from inspect_verdict.render.plain import for_terminal, one_line
+from inspect_verdict.render.terminal import run_heading, table
+
+
+class ShownAttempt(Struct, frozen=True):
+    attempt: Attempt
+    detail: Detail
+    location: str
+
+
+class ShownCase(Struct, frozen=True):
+    """One case of one run, with every attempt in order."""
+
+    run: RunInfo
+    attempts: list[ShownAttempt]
+
+
+def find_case(report: Report, case_id: str) -> list[ShownCase]:
+    """The case in every run that has it."""
+    found = []
+    for run in report.runs:
+        if attempts := [attempt for attempt in run.attempts if attempt.case_id == case_id]:
+            details = {id(attempt): detail for attempt, detail in report.details(attempts)}
+            shown = [ShownAttempt(a, details[id(a)], report.logs[a.log].location) for a in attempts]
+            found.append(ShownCase(run.info, shown))
+    if found:
+        return found
+    if any(case_id in run.info.absent_ids for run in report.runs):
+        raise VerdictError(f"The case {case_id!r} was planned but has no attempt in the logs.")
+    known = dict.fromkeys(attempt.case_id for run in report.runs for attempt in run.attempts[:10_000])
+    raise VerdictError(f"There is no case {case_id!r}. {suggest(case_id, known)}")
+
+
+def summary_text(counted: Decision) -> str:
+    """Each run's counts and graders, from a decision under a policy that sets no threshold."""
+    lines = []
+    for tally in counted.tallies:
+        info = tally.run.info
+        split = f", split {info.manifest.split} of manifest {info.manifest.digest[:12]}" if info.manifest else ""
+        lines += [
+            run_heading(info),
+            "  " + one_line(f"status {info.status}, {count(len(tally.run.attempts), 'attempt')}{split}"),
+        ]
+        lines += [f"  log {one_line(counted.report.logs[name].location)}" for name in info.logs]
+        checks = {check.name: check for check in info.checks}
+        measured = [measurement for measurement in counted.measurements if measurement.run == info.id]
+        rows = [
+            [
+                m.check,
+                checks[m.check].grader,
+                listing(sorted({model.name for model in checks[m.check].models})) or "-",
+                *(f"{number:,}" for number in (m.passed, m.failed, m.unmeasured)),
+            ]
+            for m in measured
+        ]
+        lines += ["", *table(["check", "grader", "calls", "passed", "failed", "unmeasured"], rows, left=3)]
+        for m in measured:
+            if m.causes:
+                causes = ", ".join(f"{number:,} {EXPLANATIONS[cause].label}" for cause, number in m.causes.items())
+                lines.append("  " + one_line(f"unmeasured in {m.check}: {causes}"))
+        if members := [check.name for check in info.checks if check.member]:
+            lines.append("  " + one_line(f"can also be required: {listing(members, 12)}"))
+        lines.append("")
+    return "\n".join(lines).rstrip()
+
+
+def case_text(cases: list[ShownCase]) -> str:
+    lines = []
+    for case in cases:
+        last = case.attempts[-1]
+        lines += [f"case {style(one_line(last.attempt.case_id), bold=True)} of {run_heading(case.run)}"]
+        lines += _field("tags", ", ".join(last.attempt.tags))
+        lines += _field("source", last.attempt.source_id)
+        lines += _field("context", "\n\n".join(last.detail.context))
+        lines += _field("input", last.detail.input)
+        lines += _field("target", "\n".join(last.detail.target))
+        for epoch, trial in groupby(case.attempts, lambda shown: shown.attempt.epoch):
+            attempts = list(trial)
+            for number, shown in enumerate(attempts, 1):
+                lines += ["", style(f"epoch {epoch}, attempt {number} of {len(attempts)}", bold=True), *_attempt(shown)]
+        lines.append("")
+    return "\n".join(lines).rstrip()
+
+
+def _attempt(shown: ShownAttempt) -> Iterator[str]:
+    attempt, detail = shown.attempt, shown.detail
+    yield from _field("answer", detail.answer)
+    yield from _field("cancelled" if attempt.result.cancelled else "error", detail.error)
+    yield from _field("limit", detail.limit)
+    yield from _field("invalidated", _change(detail.invalidation) if detail.invalidation else None)
+    statuses = {score.check: score.status for score in attempt.result.scores}
+    for score in detail.scores:
+        reason = f"\n{score.reason}" if score.reason and score.reason != detail.answer else ""
+        yield from _field("judgment", f"{score.scorer}: {statuses.get(score.scorer) or score.value}{reason}")
+        yield from _field("history", "\n".join(map(_change, score.history)))
+    yield from _field("usage", _usage(detail.model_usage) or (None if attempt.retry is not None else "not reported"))
+    yield from _field("by role", _usage(detail.role_usage))
+    seconds = None if detail.total_time is None else f"{detail.total_time:g} s"
+    yield from _field("time", ", ".join(filter(None, (detail.started_at, seconds))))
+    retry = "" if attempt.retry is None else f", error_retries[{attempt.retry}]"
+    yield from _field("log", f"{shown.location}, {detail.member}{retry}")
+
+
+def _field(name: str, text: str | None) -> list[str]:
+    if not text:
+        return []
+    return [f"  {style(name.ljust(11), dim=True)}  {textwrap.indent(for_terminal(text), ' ' * 15).lstrip(' ')}"]
+
+
+def _change(change: Change) -> str:
+    parts = (change.value, change.author and f"by {change.author}", change.timestamp and f"at {change.timestamp}")
+    return (" ".join(filter(None, parts)) or "no author recorded") + (f": {change.reason}" if change.reason else "")
+
+
+def _usage(usage: Mapping[str, Usage]) -> str:
+    return "\n".join(
+        f"{name}: "
+        + ", ".join(
+            f"{n:,} {kind.replace('_tokens', '').replace('_', ' ')}"
+            for kind, n in asdict(used).items()
+            if n is not None
+        )
+        + " tokens"
+        for name, used in usage.items()
+    )

@@ -1,0 +1,1 @@
+"""Everything that runs inside Inspect. No other package imports it."""
