@@ -24,6 +24,9 @@ def run_shortfalls(tally: Tally, policy: AcceptancePolicy) -> Iterator[Finding]:
     if not info.finished:
         message = f"The run did not finish: its status is {info.status!r}. Finish it with `inspect eval-retry`."
         yield short("unfinished", message)
+    if info.identity == "none":
+        message = "These records never identified their cases or kept their trials. Run the evaluation again."
+        yield short("no_identity", message)
     if not tally.columns:
         yield short("no_checks", "The run has no scorer, so nothing was measured. Score it with `inspect score`.")
     if tally.unexpected:

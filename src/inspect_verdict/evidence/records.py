@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
+from typing import Literal
 
 from msgspec import Struct
 
@@ -93,6 +94,7 @@ class RunInfo(Struct, frozen=True, forbid_unknown_fields=True):
 
     `planned_cases` is what Inspect set out to run, and `dataset_cases` what there was before `--limit`.
     `absent_ids` are the planned cases that have no attempt, as far as the logs name them.
+    `identity` is "none" for records from before their tool identified cases, whose attempts have empty digests.
     """
 
     id: str
@@ -107,6 +109,7 @@ class RunInfo(Struct, frozen=True, forbid_unknown_fields=True):
     absent_ids: tuple[str, ...]
     manifest: ManifestStamp | None
     checks: tuple[Check, ...]
+    identity: Literal["digest", "none"] = "digest"
 
     @property
     def finished(self) -> bool:

@@ -107,6 +107,7 @@ def _info(group: Sequence[Log], attempts: Sequence[Attempt]) -> RunInfo:
         absent_ids=tuple(sorted(absent)),
         manifest=ManifestStamp.from_location(last.dataset.location),
         checks=_checks(group),
+        identity="digest" if not attempts or any(attempt.digest for attempt in attempts) else "none",
     )
 
 
