@@ -1,51 +1,104 @@
 """A case and its identity."""
 
+from hashlib import sha256
 from typing import Any
 
 from msgspec import Struct
 
-from inspect_verdict.base.canonical import digest_of
+from inspect_verdict.base.canonical import digest_of, short_label
+from inspect_verdict.cases.values import TRUTH, untyped
 
 
-class Message(Struct, frozen=True):
-    role: str
-    content: str
+class Media(Struct, frozen=True):
+    """An image or a sound. `type` is its MIME type."""
+
+    type: str
+    data: bytes
+
+    def __repr__(self) -> str:
+        return f"Media({self.type}, {len(self.data)} bytes)"
 
 
 class ToolCall(Struct, frozen=True):
+    """A call that was made or is expected. `arguments` is any JSON, kept as it was given for a judge to read."""
+
     name: str
-    arguments: dict[str, Any] = {}
+    arguments: Any = {}
+
+
+class ToolDefinition(Struct, frozen=True):
+    """A tool that the model may call. `parameters` is its JSON Schema."""
+
+    name: str
+    description: str = ""
+    parameters: dict[str, Any] = {}
+
+
+class Message(Struct, frozen=True):
+    """One turn. Each `tool` message answers the earliest call before it that has no answer yet."""
+
+    role: str
+    content: str
+    media: tuple[Media, ...] = ()
+    tool_calls: tuple[ToolCall, ...] = ()
 
 
 class Case(Struct, frozen=True, kw_only=True):
-    """One question or task. `target` lists every accepted answer."""
+    """One question or task. `target` lists every accepted answer; with `choices`, as letters."""
 
     id: str = ""
     input: str | tuple[Message, ...]
+    media: tuple[Media, ...] = ()
     target: tuple[str, ...] = ()
     choices: tuple[str, ...] = ()
     context: tuple[str, ...] = ()
+    tools: tuple[ToolDefinition, ...] = ()
     expected_tool_calls: tuple[ToolCall, ...] | None = None
     tags: tuple[str, ...] = ()
     source_id: str | None = None
     metadata: dict[str, Any] = {}
 
     @property
+    def question(self) -> str:
+        """The input's text; of a conversation, the last thing that the user said."""
+        if isinstance(self.input, str):
+            return self.input
+        return next((message.content for message in reversed(self.input) if message.role == "user"), "")
+
+    @property
     def digest(self) -> str:
         """SHA-256 of everything but the id. Empty fields are left out, so adding a field keeps old digests."""
-        content = {
-            "input": self.input,
-            "target": self.target,
-            "choices": self.choices,
-            "context": self.context,
-            "tags": sorted(set(self.tags)),
-            "source_id": self.source_id,
-            "metadata": self.metadata,
-        }
-        present: dict[str, object] = {name: value for name, value in content.items() if value}
+        content: dict[str, object] = {}
+        if self.input:
+            content["input"] = self.input if isinstance(self.input, str) else list(map(_turn, self.input))
+        if self.media:
+            content["media"] = media_hashes(self.media)
+        if self.target:
+            content["target"] = [TRUTH.get(target, target) for target in self.target]
+        if self.choices:
+            content["choices"] = [TRUTH.get(choice, choice) for choice in self.choices]
+        if self.context:
+            content["context"] = self.context
+        if self.tools:
+            content["tools"] = self.tools
         if self.expected_tool_calls is not None:
-            present["expected_tool_calls"] = self.expected_tool_calls
-        return digest_of(present)
+            content["expected_tool_calls"] = self.expected_tool_calls
+        if self.tags:
+            content["tags"] = sorted(set(self.tags))
+        if self.source_id:
+            content["source_id"] = short_label(self.source_id)
+        if self.metadata and (metadata := untyped(self.metadata)):
+            content["metadata"] = metadata
+        return digest_of(content)
+
+
+def media_hashes(media: tuple[Media, ...]) -> list[str]:
+    return [sha256(item.data).hexdigest() for item in media]
+
+
+def _turn(message: Message) -> dict[str, object]:
+    extras = {"media": media_hashes(message.media), "tool_calls": message.tool_calls}
+    return {"role": message.role, "content": message.content, **{key: item for key, item in extras.items() if item}}
 
 
 class CaseEntry(Struct, frozen=True, gc=False, omit_defaults=True, forbid_unknown_fields=True):

@@ -89,10 +89,10 @@ class CaseManifest:
             raise VerdictError(f"The manifest {self.name!r} has no split {split!r}. {suggest(split, self.splits)}")
         return split
 
-    def cases(self, split: str | None = None) -> list[tuple[CaseEntry, Case]]:
+    def cases(self, split: str | None = None, source: Location | None = None) -> list[tuple[CaseEntry, Case]]:
         """Each entry of a split with its case, read from the source. Any difference from the manifest is an error."""
         split = self.split_name(split)
-        found = _read_split(self.source, split, self.columns)
+        found = _read_split(Path(source or self.source), split, self.columns)
         refuse_leaks({split: found})
         cases = {case.id: case for case in found}
         frozen = {entry.id: entry.digest for entry in self.splits[split]}

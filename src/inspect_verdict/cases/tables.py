@@ -1,49 +1,164 @@
-"""Rows of delimited and JSON Lines files, with every cell as it was written."""
+"""Rows of delimited and JSON files, with every cell as it was written.
 
-import csv
+Datasets' own loaders change values (`NA`, `02134`, dates, whole numbers beside nulls), so they do not read these.
+"""
+
+import gzip
 import io
-from collections.abc import Iterator, Mapping
+import os
+import zlib
+from collections.abc import Collection, Iterator, Mapping
+from itertools import chain
 from pathlib import PurePath
-from typing import Any
+from typing import Any, BinaryIO, cast
 
 import msgspec
 
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, read_bytes
-from inspect_verdict.base.text import suggest
+from inspect_verdict.base.files import Location, open_binary, unreadable
+from inspect_verdict.base.text import listing, redact
+from inspect_verdict.cases.delimited import delimited_rows, fold
 
 Row = Mapping[str, Any]
+Rows = Iterator[tuple[str, Row]]
+"""Each row, after words that name its place for a message."""
+
 DELIMITED = (".csv", ".tsv")
-TEXT_TABLES = (*DELIMITED, ".jsonl")
+TEXT_TABLES = (*DELIMITED, ".jsonl", ".ndjson", ".json")
+ABSENT: Any = object()
 
 
-def read_rows(path: Location) -> Iterator[tuple[str, Row]]:
-    """Each row of the file, after words that name its place for a message."""
+def suffix_of(path: Location) -> str:
+    """The ending that tells a file's format, compressed or not."""
+    return PurePath(os.fspath(path).lower().partition("?")[0].removesuffix(".gz")).suffix
+
+
+def read_rows(path: Location, encoding: str | None = None, expected: Collection[str] = ()) -> Rows:
+    """The rows of a CSV, TSV, JSON or JSON Lines file. Naming `expected` columns helps to find a header."""
+    name = redact(os.fspath(path))
     try:
-        text = read_bytes(path).decode("utf-8-sig")
-    except UnicodeDecodeError as error:
-        raise VerdictError(f"{path} is not UTF-8 (byte {error.start}). Save it as UTF-8.") from error
-    suffix = PurePath(path).suffix.lower()
-    if suffix in DELIMITED:
-        reader = csv.DictReader(io.StringIO(text, newline=""), delimiter="\t" if suffix == ".tsv" else ",")
-        for row in reader:
-            if None in row or None in row.values():
-                raise VerdictError(f"{path}, line {reader.line_num}: the row has more or fewer cells than the header.")
-            yield f"{path}, line {reader.line_num}", row
+        with open_binary(path) as file:
+            yield from rows_in(file, name, encoding, expected)
+    except OSError as error:
+        raise unreadable(name, error) from error
+
+
+def rows_in(file: BinaryIO, name: str, encoding: str | None = None, expected: Collection[str] = ()) -> Rows:
+    """The rows of an open file, read no further than they are asked for."""
+    suffix = suffix_of(name)
+    if suffix not in (*TEXT_TABLES, ".txt", ".tab"):
+        raise VerdictError(f"{name} is not a table that can be read. Save it as CSV, TSV, JSON or JSON Lines.")
+    if name.lower().endswith(".gz"):
+        file = cast(BinaryIO, gzip.GzipFile(fileobj=file))
+    try:
+        text = io.TextIOWrapper(file, encoding or "utf-8")
+    except LookupError as error:
+        raise VerdictError(f"There is no encoding {encoding!r}. Common ones are cp1252 and utf-16.") from error
+    try:
+        with text:
+            first = text.readline().removeprefix("\ufeff")
+            if "\0" in first:
+                raise UnicodeError
+            lines = chain([first], text)
+            if "json" in suffix:
+                yield from _json_rows(lines, name)
+            else:
+                yield from delimited_rows(lines, name, "," if suffix == ".csv" else "\t", expected)
+    except UnicodeError as error:
+        raise VerdictError(
+            f"{name} is not {encoding or 'UTF-8'} text. "
+            "Save it as UTF-8, or name its encoding with --encoding, such as cp1252 or utf-16."
+        ) from error
+    except (EOFError, zlib.error, RecursionError) as error:
+        raise VerdictError(f"{name} cannot be read: {error}.") from error
+
+
+def _json_rows(lines: Iterator[str], name: str) -> Rows:
+    """One object a line, or one document: the first line tells which, whatever the file is called."""
+    decode = msgspec.json.Decoder(dict[str, Any]).decode
+    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
+    start, first = next(numbered, (0, ""))
+    if not first:
         return
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                yield f"{path}, line {number}", msgspec.json.decode(line, type=dict[str, Any])
-            except msgspec.DecodeError as error:
-                raise VerdictError(f"{path}, line {number}: {error}.") from error
+    try:
+        row = decode(first)
+    except msgspec.DecodeError as error:
+        if suffix_of(name) != ".json" and first.lstrip()[0] != "[" and first.strip() != "{":
+            raise VerdictError(f"{name}, line {start}: {error}.") from error
+        yield from _document_rows(first + "".join(lines), name)
+        return
+    second = next(numbered, None)
+    if second is None and suffix_of(name) == ".json":
+        yield from _document_rows(first, name)
+        return
+    yield f"{name}, line {start}", row
+    for number, line in chain([second] if second else [], numbered):
+        try:
+            yield f"{name}, line {number}", decode(line)
+        except msgspec.DecodeError as error:
+            raise VerdictError(f"{name}, line {number}: {error}.") from error
+
+
+def _document_rows(text: str, name: str) -> Rows:
+    try:
+        document = msgspec.json.decode(text)
+    except msgspec.DecodeError as error:
+        raise VerdictError(f"{name}: {error}. Write a list of objects, or one object a line.") from error
+    if isinstance(document, dict):
+        tables = [key for key, item in document.items() if isinstance(item, list) and item and type(item[0]) is dict]
+        if len(tables) > 1:
+            raise VerdictError(f"{name} holds several lists of rows ({listing(tables)}). Give each a file.")
+        document = document[tables[0]] if tables else [document]
+    for number, row in enumerate(document if isinstance(document, list) else [document], 1):
+        if not isinstance(row, dict):
+            raise VerdictError(f"{name}, row {number}: a row must be an object, with a key for each column.")
+        yield f"{name}, row {number}", row
 
 
 def cell(row: Row, column: str) -> Any:
-    """The value of a column; dots reach into nested ones."""
-    if column in row:
-        return row[column]
+    """The value of a column, whatever its case and spacing. Dots reach into nested ones, and through lists."""
+    value = find_cell(row, column)
+    if value is ABSENT:
+        raise VerdictError(no_column(column, row))
+    return value
+
+
+def find_cell(value: Any, column: str) -> Any:
+    """As `cell`, but ABSENT where there is no such column."""
+    if isinstance(value, list):
+        index, _, inner = column.partition(".")
+        if index.isdecimal():
+            item = value[int(index)] if int(index) < len(value) else ABSENT
+            return find_cell(item, inner) if inner else item
+        found = [item for item in (find_cell(item, column) for item in value) if item is not ABSENT]
+        return found or ABSENT
+    if not isinstance(value, Mapping):
+        return ABSENT
+    if column in value:
+        return value[column]
+    if (key := key_of(value, column)) is not None:
+        return value[key]
     outer, _, inner = column.partition(".")
-    if inner and isinstance(row.get(outer), Mapping):
-        return cell(row[outer], inner)
-    raise VerdictError(f"there is no column {column!r}. {suggest(column, row)}")
+    return find_cell(find_cell(value, outer), inner) if inner else ABSENT
+
+
+def key_of(row: Row, column: str) -> str | None:
+    """How this row spells a column's name."""
+    if column in row:
+        return column
+    keys = [key for key in row if fold(str(key)) == fold(column)]
+    if len(keys) > 1:
+        raise VerdictError(f"the column {column!r} could be {' or '.join(map(repr, keys))}. Name one exactly.")
+    return keys[0] if keys else None
+
+
+def no_column(column: str, row: Row) -> str:
+    return f"there is no column {column!r}. The columns are: {listing(list(_names(row)), 60)}."
+
+
+def _names(row: Row, prefix: str = "") -> Iterator[str]:
+    for key, value in row.items():
+        yield f"{prefix}{key}"
+        inner = value[0] if isinstance(value, list) and value else value
+        if isinstance(inner, Mapping) and not prefix:
+            yield from _names(inner, f"{key}.")

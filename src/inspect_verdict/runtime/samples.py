@@ -1,42 +1,154 @@
 """Cases as Inspect samples, and back."""
 
 import os
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import msgspec
 from inspect_ai.dataset import Dataset, MemoryDataset, Sample
+from inspect_ai.model import (
+    ChatMessage,
+    ChatMessageAssistant,
+    ChatMessageSystem,
+    ChatMessageTool,
+    ChatMessageUser,
+    Content,
+    ContentAudio,
+    ContentImage,
+    ContentText,
+)
 from inspect_ai.solver import TaskState
+from inspect_ai.tool import ToolCall as InspectToolCall
 
-from inspect_verdict.base.files import Location
-from inspect_verdict.cases.case import Case, CaseEntry
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.files import Location, is_url
+from inspect_verdict.cases.case import Case, CaseEntry, Media, Message, ToolCall
 from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.cases.media import data_url, from_data_url
 from inspect_verdict.cases.stamp import CASE_KEY, ManifestStamp
+from inspect_verdict.cases.tools import calls_of, definitions_of
+from inspect_verdict.cases.values import text_of
+
+T = TypeVar("T")
+
+_SHADOWED_KEY = "verdict_metadata"
+"""Holds a case's own metadata where its name is one that we use."""
+_OUR_KEYS = frozenset({"context", "tools", "expected_tool_calls", CASE_KEY, _SHADOWED_KEY})
 
 
-def manifest_dataset(manifest: Location, split: str | None = None) -> Dataset:
-    """One split of a manifest, with every digest checked, as the dataset of any task."""
+def manifest_dataset(manifest: Location, split: str | None = None, source: Any = None) -> Dataset:
+    """One split of a manifest, with every digest checked, as the dataset of any task.
+
+    `source` stands in for the manifest's own: a local copy of the data, or the Python object that it was built from.
+    """
     frozen = CaseManifest.load(manifest)
     split = frozen.split_name(split)
-    samples = [_sample(entry, case) for entry, case in frozen.cases(split)]
-    stamp = ManifestStamp(os.path.abspath(manifest), frozen.digest, split, len(samples))
+    samples = [_sample(entry, case) for entry, case in frozen.cases(split, source)]
+    path = os.fspath(manifest) if is_url(manifest) else os.path.abspath(manifest)
+    stamp = ManifestStamp(path, frozen.digest, split, len(samples))
     return MemoryDataset(samples, name=f"{frozen.name}/{split}", location=stamp.as_location())
 
 
 def _sample(entry: CaseEntry, case: Case) -> Sample:
-    metadata = {**case.metadata, CASE_KEY: msgspec.to_builtins(entry)}
+    metadata = {key: value for key, value in case.metadata.items() if key not in _OUR_KEYS}
+    if len(metadata) < len(case.metadata):
+        metadata[_SHADOWED_KEY] = {key: value for key, value in case.metadata.items() if key in _OUR_KEYS}
+    metadata[CASE_KEY] = msgspec.to_builtins(entry)
     if case.context:
         metadata["context"] = list(case.context)
+    if case.tools:
+        metadata["tools"] = msgspec.to_builtins(list(case.tools))
+    if case.expected_tool_calls is not None:
+        metadata["expected_tool_calls"] = msgspec.to_builtins(list(case.expected_tool_calls))
     target = case.target[0] if len(case.target) == 1 else list(case.target)
-    return Sample(str(case.input), list(case.choices) or None, target, case.id, metadata)
+    return Sample(_prompt(case), list(case.choices) or None, target, case.id, metadata)
+
+
+def _prompt(case: Case) -> str | list[ChatMessage]:
+    if isinstance(case.input, str):
+        return [ChatMessageUser(content=_content(case.input, case.media))] if case.media else case.input
+    return list(_chat(case.input))
+
+
+def _chat(messages: Sequence[Message]) -> Iterator[ChatMessage]:
+    unanswered: deque[InspectToolCall] = deque()
+    for turn, message in enumerate(messages):
+        content = _content(message.content, message.media)
+        if message.role == "assistant":
+            calls = inspect_calls(message.tool_calls, f"input_{turn}")
+            unanswered = deque(calls)
+            yield ChatMessageAssistant(content=content, tool_calls=calls or None)
+        elif message.role == "tool":
+            call = unanswered.popleft()
+            yield ChatMessageTool(content=content, tool_call_id=call.id, function=call.function)
+        else:
+            yield (ChatMessageSystem if message.role == "system" else ChatMessageUser)(content=content)
+
+
+def inspect_calls(calls: Sequence[ToolCall], prefix: str) -> list[InspectToolCall]:
+    """Arguments that are not an object become what Inspect makes of a model's: none, and a parse error."""
+    return [
+        InspectToolCall(f"{prefix}_{number}", call.name, call.arguments)
+        if isinstance(call.arguments, dict)
+        else InspectToolCall(f"{prefix}_{number}", call.name, {}, f"Not a JSON object: {text_of(call.arguments)}")
+        for number, call in enumerate(calls, 1)
+    ]
+
+
+def _content(text: str, media: Sequence[Media]) -> str | list[Content]:
+    if not media:
+        return text
+    parts: list[Content] = [
+        ContentImage(image=data_url(item))
+        if item.type.startswith("image/")
+        else ContentAudio(audio=data_url(item), format="wav" if item.type == "audio/wav" else "mp3")
+        for item in media
+    ]
+    return [*parts, ContentText(text=text)] if text else parts
 
 
 def case_of(state: TaskState) -> Case:
-    """The case behind a sample, whether or not it came from a manifest."""
-    context = state.metadata.get("context") or ()
+    """The case behind a sample. One from no manifest may give `context`, `tools` and `expected_tool_calls` metadata."""
+    metadata = state.metadata
+    entry = metadata.get(CASE_KEY) or {}
+    context = metadata.get("context")
+    passages = context if isinstance(context, list | tuple) else [context]
+    prompt = state.input if isinstance(state.input, str) else tuple(map(_message, state.input))
+    media: tuple[Media, ...] = ()
+    if not isinstance(prompt, str) and [message.role for message in prompt] == ["user"]:
+        media, prompt = prompt[0].media, prompt[0].content
+    own = {key: value for key, value in metadata.items() if key not in _OUR_KEYS}
     return Case(
         id=str(state.sample_id),
-        input=state.input_text,
-        target=tuple(state.target),
-        choices=tuple(choice.value for choice in state.choices),
-        context=(context,) if isinstance(context, str) else tuple(map(str, context)),
-        metadata=state.metadata,
+        input=prompt,
+        media=media,
+        target=tuple(target for target in state.target if target),
+        choices=tuple(choice.value for choice in sorted(state.choices, key=lambda choice: choice.original_position)),
+        context=tuple(filter(None, map(text_of, passages))),
+        tools=_readable(definitions_of, metadata.get("tools")) or (),
+        expected_tool_calls=_readable(calls_of, metadata.get("expected_tool_calls")),
+        tags=tuple(entry.get("tags", ())),
+        source_id=entry.get("source_id"),
+        metadata={**own, **metadata.get(_SHADOWED_KEY, {})},
+    )
+
+
+def _readable(read: Callable[[Any], T], value: Any) -> T | None:
+    """Another task may mean something else by the key. Judges that need the field then abstain; the rest go on."""
+    try:
+        return read(value)
+    except VerdictError:
+        return None
+
+
+def _message(message: ChatMessage) -> Message:
+    parts = () if isinstance(message.content, str) else message.content
+    urls = (part.image if part.type == "image" else part.audio if part.type == "audio" else "" for part in parts)
+    calls = message.tool_calls or () if isinstance(message, ChatMessageAssistant) else ()
+    return Message(
+        message.role,
+        message.text,
+        tuple(from_data_url(url) for url in urls if url.startswith("data:")),
+        tuple(ToolCall(call.function, call.arguments) for call in calls),
     )

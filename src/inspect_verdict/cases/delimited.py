@@ -1,0 +1,124 @@
+"""Delimited text as people save it: finding the separator and the header, and refusing ragged rows."""
+
+import csv
+import re
+from collections.abc import Collection, Iterator
+from functools import lru_cache
+from itertools import chain, islice
+from typing import NamedTuple
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import count
+
+_SEPARATORS = ",;\t|"
+_SAMPLE_LINES = 200
+_MOST_TITLE_ROWS = 30
+_LONGEST_CELL = 2**28
+
+
+class _Layout(NamedTuple):
+    fit: tuple[int, bool, float, int]
+    separator: str
+    titles: int
+    """Records above the header."""
+    spaced: bool
+
+
+@lru_cache(maxsize=1024)
+def fold(name: str) -> str:
+    """A column's name without what people vary: letter case, and spaces, hyphens or underscores."""
+    return re.sub(r"[\s_-]+", "", name).casefold()
+
+
+def delimited_rows(
+    lines: Iterator[str], name: str, usual: str, expected: Collection[str]
+) -> Iterator[tuple[str, dict[str, str]]]:
+    """Each row after its place. `usual` is the separator that the file's name implies; `expected` columns help."""
+    csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
+    sample = list(islice(lines, _SAMPLE_LINES))
+    separators = usual + _SEPARATORS.replace(usual, "")
+    if sample and (declared := re.fullmatch(r'"?sep=(.)"?\n', sample[0], re.IGNORECASE)):
+        separators, sample[0] = declared[1], "\n"
+    wanted = set(map(fold, expected))
+    layout = max((_layout(sample, separator, wanted) for separator in separators), key=lambda layout: layout.fit)
+    reader = csv.reader(chain(sample, lines), delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True)
+    line = 1
+    try:
+        written = next(islice(reader, layout.titles, None), [])
+        header = _header(written, f"{name}, line {reader.line_num}")
+        unnamed = "" in header
+        line = reader.line_num + 1
+        for cells in reader:
+            if cells and (cells[0].strip() or "".join(cells).strip()):
+                if len(cells) != len(header):
+                    raise VerdictError(
+                        f"{name}, line {line}: the row has {count(len(cells), 'cell')} and the header {len(header)}. "
+                        f"Give every row each cell, and put quotes around any that holds {layout.separator!r}."
+                    )
+                if cells == written and len(cells) > 1:
+                    raise VerdictError(f"{name}, line {line}: the header occurs again. Delete that line.")
+                row = dict(zip(header, cells, strict=False))
+                if unnamed:
+                    del row[""]
+                yield f"{name}, line {line}", row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise VerdictError(
+            f'{name}, line {line}: a quote is not closed where its cell ends ({error}). Inside quotes, write " as "".'
+        ) from error
+
+
+def _header(cells: list[str], place: str) -> list[str]:
+    names = [cell.strip() for cell in cells]
+    seen: set[str] = set()
+    for name in filter(None, names):
+        if name in seen:
+            raise VerdictError(f"{place}: the column {name!r} occurs twice. Rename one.")
+        seen.add(name)
+    return names
+
+
+def _layout(sample: list[str], separator: str, wanted: set[str]) -> _Layout:
+    """How well the sample reads with this separator: expected names found, then evenness, then width."""
+    records = list(csv.reader(sample, delimiter=separator, skipinitialspace=True))
+    filled = [sum(bool(cell.strip()) for cell in record) for record in records]
+    if not any(filled):
+        return _Layout((0, False, 0, 0), separator, 0, False)
+    found = [len(wanted.intersection(map(fold, record))) for record in records[:_MOST_TITLE_ROWS]]
+    titles = _named_header(found, filled, len(wanted))
+    if titles is None:
+        titles = _likely_header(filled)
+    width = len(records[titles])
+    table = [record for record, cells in zip(records[titles:], filled[titles:], strict=True) if cells]
+    evenness = sum(len(record) == width for record in table) / len(table)
+    named = len(wanted.intersection(map(fold, records[titles])))
+    return _Layout((named, width > 1, evenness, width), separator, titles, _spaced(sample, separator, titles))
+
+
+def _spaced(sample: list[str], separator: str, titles: int) -> bool:
+    """Whether a space follows every separator, as in typed files. Otherwise a leading space is part of its cell."""
+    outside_quotes = "x".join("".join(sample[titles:]).split('"')[::2])
+    return not re.search("{0}[^ \n{0}]".format(re.escape(separator)), outside_quotes)
+
+
+def _named_header(found: list[int], filled: list[int], wanted: int) -> int | None:
+    """The record with most expected names. A data row that happens to hold one is no wider than the rows above."""
+    candidates = [
+        number
+        for number, names in enumerate(found)
+        if names and (names == wanted > 1 or max(filled[:number], default=0) < filled[number])
+    ]
+    return max(candidates, key=lambda number: (found[number], filled[number] > 1), default=None)
+
+
+def _likely_header(filled: list[int]) -> int:
+    """The first record after any title: rows of one cell above a wider table, or narrow rows above a blank one."""
+    first = next(number for number, cells in enumerate(filled) if cells)
+    rows = [cells for cells in filled if cells]
+    if 2 * sum(cells > 1 for cells in rows) < len(rows) and filled[-1] < 2:
+        return first
+    header = next(number for number, cells in enumerate(filled) if cells > 1)
+    for number in range(header + 2, min(len(filled), header + 8)):
+        if not filled[number - 1] and filled[number] > max(filled[:number]) + 1:
+            return number
+    return header

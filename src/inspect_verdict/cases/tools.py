@@ -1,0 +1,75 @@
+"""Tool definitions and calls, from the shapes in which datasets and providers write them."""
+
+from typing import Any
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import clip
+from inspect_verdict.cases.case import ToolCall, ToolDefinition
+from inspect_verdict.cases.values import decoded
+
+_ARGUMENTS = ("arguments", "args", "input", "parameters")
+_ENVELOPE = {"name", "function", "id", "type", "index", "parse_error", "view"}
+
+
+def calls_of(value: Any) -> tuple[ToolCall, ...] | None:
+    """None when nothing is said about calls, which differs from an empty list: that no call is made."""
+    items = _items(value)
+    return None if items is None else tuple(map(_call, items))
+
+
+def definitions_of(value: Any) -> tuple[ToolDefinition, ...]:
+    return tuple(map(_definition, _items(value) or ()))
+
+
+def _items(value: Any) -> list[Any] | None:
+    value = decoded(value)
+    if value is None:
+        return None
+    return list(value) if isinstance(value, list | tuple) else [value]
+
+
+def _unwrapped(item: Any) -> Any:
+    """Without OpenAI's envelope, and without the JSON text that Parquet files use for objects of varying shape."""
+    if isinstance(item, str) and item.lstrip().startswith("{"):
+        item = decoded(item)
+    inner = item.get("function") if isinstance(item, dict) else None
+    return inner if isinstance(inner, dict) and isinstance(inner.get("name"), str) else item
+
+
+def _call(item: Any) -> ToolCall:
+    item = _unwrapped(item)
+    if isinstance(item, ToolCall):
+        return item
+    if isinstance(item, str) and item.strip():
+        return ToolCall(item.strip())
+    if isinstance(item, dict):
+        name = item.get("name") or item.get("function")
+        # Arguments under a key that we do not know must not pass for a call without any.
+        if isinstance(name, str) and (item.keys() & _ARGUMENTS or item.keys() <= _ENVELOPE):
+            arguments: Any = next((item[key] for key in _ARGUMENTS if item.get(key) is not None), {})
+            return ToolCall(name, _arguments(arguments))
+        if len(item) == 1 and isinstance(arguments := next(iter(item.values())), dict):
+            return ToolCall(next(iter(item)), arguments)
+    raise VerdictError(f'{clip(repr(item), 80)} is not a tool call. Write {{"name": ..., "arguments": {{...}}}}.')
+
+
+def _arguments(arguments: Any) -> Any:
+    try:
+        return {} if arguments == "" else decoded(arguments)
+    except VerdictError:
+        # A model can write arguments that are not JSON. That is a wrong call to judge, not a bad file.
+        return arguments
+
+
+def _definition(item: Any) -> ToolDefinition:
+    item = _unwrapped(item)
+    if isinstance(item, ToolDefinition):
+        return item
+    if isinstance(item, dict) and isinstance(item.get("name"), str):
+        schema = decoded(item.get("parameters") or item.get("input_schema") or item.get("inputSchema")) or {}
+        if isinstance(schema, dict):
+            return ToolDefinition(item["name"], str(item.get("description") or ""), schema)
+    raise VerdictError(
+        f"{clip(repr(item), 80)} is not a tool definition. "
+        'Write {"name": ..., "description": ..., "parameters": {...}}.'
+    )

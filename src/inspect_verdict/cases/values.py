@@ -1,0 +1,53 @@
+"""Cell values as text, so that a number in Parquet and its spelling in CSV are one value."""
+
+from datetime import date, time
+from decimal import Decimal
+from typing import Any
+from uuid import UUID
+
+import msgspec
+
+from inspect_verdict.base.canonical import canonical_json
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import clip
+
+TRUTH = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+"""How Python and spreadsheets write what JSON and Arrow write in lower case."""
+
+
+def text_of(value: Any) -> str:
+    """A value as a delimited file would hold it. Null and NaN are the empty cell."""
+    if isinstance(value, str):
+        return value
+    if value is None or (isinstance(value, float) and value != value):
+        return ""
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, int | float | Decimal | date | time | UUID):
+        return str(value)
+    if isinstance(value, dict | list | tuple):
+        try:
+            return canonical_json(value).decode()
+        except TypeError as error:
+            raise VerdictError(f"{error}.") from error
+    raise VerdictError(f"a value of type {type(value).__name__} is neither text nor JSON.")
+
+
+def untyped(value: Any) -> Any:
+    """Metadata as it is digested: every scalar as text, and no key whose value is empty."""
+    if isinstance(value, dict):
+        return {str(key): plain for key, item in value.items() if (plain := untyped(item))}
+    if isinstance(value, list | tuple):
+        return [untyped(item) for item in value]
+    text = text_of(value)
+    return TRUTH.get(text, text)
+
+
+def decoded(value: Any) -> Any:
+    """A cell that must hold structure, which a delimited file can only spell as JSON."""
+    if not isinstance(value, str):
+        return value
+    try:
+        return msgspec.json.decode(value) if value.strip() else None
+    except msgspec.DecodeError as error:
+        raise VerdictError(f"{clip(value, 60)!r} is not JSON ({error}).") from error
