@@ -2,7 +2,6 @@
 
 import os
 import re
-from collections.abc import Iterable
 from pathlib import PurePosixPath
 
 import msgspec
@@ -44,19 +43,6 @@ def find_logs(location: str) -> list[LogFile]:
     if not logs:
         raise VerdictError(f"{location} holds no Inspect log (.eval or .json).")
     return logs
-
-
-def with_unique_names(files: Iterable[LogFile]) -> list[LogFile]:
-    """Each file once. One whose name is taken moves into a numbered folder."""
-    unique = {file.location if "://" in file.location else os.path.realpath(file.location): file for file in files}
-    named: dict[str, LogFile] = {}
-    for _, file in sorted(unique.items()):
-        name, repeat = file.name, 1
-        while name in named:
-            repeat += 1
-            name = f"{repeat}/{file.name}"
-        named[name] = LogFile(name, file.location, file.shown)
-    return list(named.values())
 
 
 def _name(location: str, name: str) -> str:

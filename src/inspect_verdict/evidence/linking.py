@@ -1,15 +1,13 @@
 """Which logs are one run, and in what order they were written."""
 
-import re
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
 from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.evidence.names import SHARD
 from inspect_verdict.evidence.reader import Log
-
-_SHARD = re.compile(r"(.*\.shards)/[^/]+/[^/]+$")
 
 
 def group_logs(logs: Sequence[Log]) -> list[list[Log]]:
@@ -34,7 +32,7 @@ def group_logs(logs: Sequence[Log]) -> list[list[Log]]:
 def shards_of(group: Sequence[Log]) -> set[str]:
     """The names of the logs in a run that each hold only a part of it."""
     merged = {name for log in group for name in _ledger(log)}
-    return {log.file.name for log in group if _SHARD.match(log.file.name) or _file_name(log) in merged}
+    return {log.file.name for log in group if SHARD.match(log.file.name) or _file_name(log) in merged}
 
 
 def created(log: Log) -> datetime:
@@ -58,7 +56,7 @@ def _links(log: Log) -> Iterator[Hashable]:
     # A merge's task id derives from its file name, so unrelated merges can share one.
     if spec.shards is None and spec.task_id:
         yield scope, "task", spec.task_id
-    if shard := _SHARD.match(log.file.name):
+    if shard := SHARD.match(log.file.name):
         yield scope, "shards", shard[1]
     for name in _ledger(log):
         yield scope, "file", name

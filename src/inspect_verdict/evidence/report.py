@@ -9,8 +9,9 @@ from typing import Any
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import Location
 from inspect_verdict.evidence.details import read_details
-from inspect_verdict.evidence.discovery import find_logs, with_unique_names
+from inspect_verdict.evidence.discovery import find_logs
 from inspect_verdict.evidence.index import is_report, read_index
+from inspect_verdict.evidence.names import with_unique_names
 from inspect_verdict.evidence.reader import LogFile, read_log
 from inspect_verdict.evidence.records import Attempt, Detail, Run
 from inspect_verdict.evidence.runs import assemble_runs

@@ -24,7 +24,14 @@ def assemble_runs(logs: Sequence[Log]) -> tuple[Run, ...]:
         records = sorted(_distinct_records(group), key=_TRIAL)
         attempts = [attempt for _, trial in groupby(records, _TRIAL) for attempt in _history(list(trial))]
         runs.append(Run(_info(group, attempts), attempts))
-    return tuple(sorted(runs, key=lambda run: (run.info.task, run.info.model, run.info.created, run.info.id)))
+    runs.sort(key=lambda run: (run.info.task, run.info.model, run.info.created, run.info.id))
+    repeats: Counter[str] = Counter()
+    for index, run in enumerate(runs):
+        # Other writers of the format may give unrelated runs one task id.
+        repeats[run.info.id] += 1
+        if (repeat := repeats[run.info.id]) > 1:
+            runs[index] = Run(replace(run.info, id=f"{run.info.id}-{repeat}"), run.attempts)
+    return tuple(runs)
 
 
 def _ambiguous(first: Log, second: Log) -> VerdictError:

@@ -1,0 +1,77 @@
+"""Losing or spoiling evidence never earns an accept."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from inspect_verdict import AcceptancePolicy, Report, VerdictError, import_logs
+from tests.support import sample, write_log
+
+STATES = [{}, {"value": "I"}, {"value": 0.5}, {"error": "boom"}, {"invalidation": {"author": "test"}}, {"scores": {}}]
+SPOILERS = {"delete": {}, "error": {"error": {"message": "late"}}, "invalidate": {"invalidation": {"author": "x"}}}
+
+
+@st.composite
+def runs(draw):
+    """A plan and its trials, mostly passes, so that one change often decides the outcome."""
+    cases, epochs = draw(st.integers(1, 4)), draw(st.integers(1, 3))
+    states = st.sampled_from([{}] * 10 + STATES)
+    trials = [
+        sample(f"q{case}", epoch=epoch, uuid=f"{case}-{epoch}", **draw(states))
+        for case in range(cases)
+        for epoch in range(1, epochs + 1)
+    ]
+    return trials, {"ids": [f"q{case}" for case in range(cases)], "epochs": epochs}
+
+
+def decide(*logs, policy=None):
+    with tempfile.TemporaryDirectory() as folder:
+        paths = [write_log(Path(folder, name), trials, **plan) for name, trials, plan in logs]
+        return (policy or AcceptancePolicy()).evaluate(Report.load(*paths))
+
+
+@settings(max_examples=300)
+@given(runs(), st.data())
+def test_a_deleted_errored_or_invalidated_trial_never_gives_an_accept(run, data):
+    trials, plan = run
+    spoilt = data.draw(st.dictionaries(st.integers(0, len(trials) - 1), st.sampled_from(list(SPOILERS)), min_size=1))
+    kept = [trial | SPOILERS.get(spoilt.get(n), {}) for n, trial in enumerate(trials) if spoilt.get(n) != "delete"]
+    assert decide(("log.json", kept, plan)).decision != "accept"
+
+
+@given(runs(), runs(), st.randoms(use_true_random=False))
+def test_the_order_of_logs_and_trials_changes_nothing(run, other, random):
+    trials, plan = run
+    retried = [trial | {"uuid": "again-" + trial["uuid"]} if random.random() < 0.3 else trial for trial in trials]
+    logs = [
+        ("b.json", trials, plan | {"task_id": "one", "status": "error"}),
+        ("a.json", retried, plan | {"task_id": "one", "created": "2027-01-02T00:00:00+00:00"}),
+        ("c.json", other[0], other[1] | {"task": "other"}),
+    ]
+    shuffled = [(name, random.sample(trials, len(trials)), plan) for name, trials, plan in random.sample(logs, 3)]
+    policy = AcceptancePolicy(min_pass_rate=0.5, max_error_rate=0.3)
+    assert decide(*logs, policy=policy).to_json() == decide(*shuffled, policy=policy).to_json()
+
+
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("stored")
+    return Path(import_logs(write_log(folder / "log.json", ["C", "I"]), folder / "report").folder)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from(["report.json", "trials.parquet", "logs/log.json"]), st.integers(0, 10**6), st.integers(1, 255))
+def test_a_report_with_any_byte_changed_is_refused(stored, name, offset, flip):
+    path = stored / name
+    original = path.read_bytes()
+    changed = bytearray(original)
+    changed[offset % len(changed)] ^= flip
+    path.write_bytes(changed)
+    try:
+        with pytest.raises(VerdictError):
+            Report.load(stored)
+    finally:
+        path.write_bytes(original)
