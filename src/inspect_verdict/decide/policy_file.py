@@ -44,6 +44,10 @@ def _read(path: Location) -> dict[str, Any]:
         raise VerdictError(f"{path} is not a valid policy: {error}.") from error
     if not isinstance(settings, dict) or not settings:
         raise VerdictError(f"{path} holds no policy. It needs at least one setting, such as a check's name.")
+    if "schema" in settings:
+        from inspect_verdict.decide.multivon_policy import translated
+
+        return translated(settings, str(path))
     return settings
 
 

@@ -18,6 +18,7 @@ from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import open_binary, unreadable
 from inspect_verdict.evidence.archive import Archive, check_size, size_limit
 from inspect_verdict.evidence.layout import Header, decode
+from inspect_verdict.evidence.multivon.layout import SavedReport, saved_report
 
 _WHOLE = re.compile(r"samples/.*_epoch_\d+\.json", re.DOTALL)
 _CHUNK = re.compile(r"(samples/.*_epoch_\d+)/((?:\w+/)?\w+)\.json", re.DOTALL)
@@ -34,7 +35,7 @@ class Container(Protocol):
 
 
 @contextmanager
-def open_log(location: str, name: str | None = None) -> Iterator[Container]:
+def open_log(location: str, name: str | None = None) -> Iterator[Container | SavedReport]:
     """Whatever goes wrong while the log is open becomes one line that begins with `name`."""
     name = name or location
     try:
@@ -47,7 +48,7 @@ def open_log(location: str, name: str | None = None) -> Iterator[Container]:
                 raise VerdictError("the file is empty.")
             if not head.startswith((b"PK", b"{")):
                 raise VerdictError("not an Inspect log, which is a zip (.eval) or a JSON object.")
-            yield _Zipped(file) if head.startswith(b"PK") else _Document(file, size)
+            yield _Zipped(file) if head.startswith(b"PK") else _json_log(file, size)
     except VerdictError as error:
         raise VerdictError(f"{name}: {error}") from error
     except OSError as error:
@@ -60,10 +61,20 @@ def open_log(location: str, name: str | None = None) -> Iterator[Container]:
         raise VerdictError(f"{name}: the log is truncated or damaged ({error}).") from error
 
 
+def _json_log(file: BinaryIO, size: int) -> Container | SavedReport:
+    check_size("the file", size, size_limit())
+    data = file.read()
+    try:
+        return _Document(data)
+    except msgspec.ValidationError:
+        if report := saved_report(data):
+            return report
+        raise
+
+
 class _Document:
-    def __init__(self, file: BinaryIO, size: int) -> None:
-        check_size("the file", size, size_limit())
-        self.header = decode(file.read(), Header)
+    def __init__(self, data: bytes) -> None:
+        self.header = decode(data, Header)
         self._samples, self.header.samples = self.header.samples or [], None
 
     def __len__(self) -> int:

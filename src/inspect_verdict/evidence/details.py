@@ -9,6 +9,7 @@ from inspect_verdict.base.text import redact
 from inspect_verdict.evidence.container import Container, open_log
 from inspect_verdict.evidence.identity import given_sample, resolved, target_texts
 from inspect_verdict.evidence.layout import Edit, FullSample, LoggedScore, decode
+from inspect_verdict.evidence.multivon.layout import SavedReport
 from inspect_verdict.evidence.reader import LogFile
 from inspect_verdict.evidence.records import Attempt, Change, Detail, ScoreDetail
 from inspect_verdict.evidence.scores import ScoreReader
@@ -17,6 +18,11 @@ from inspect_verdict.evidence.scores import ScoreReader
 def read_details(file: LogFile, attempts: Iterable[Attempt]) -> Iterator[Detail]:
     """The detail of each attempt, all of which must be from `file`."""
     with open_log(file.location, file.shown) as log:
+        if isinstance(log, SavedReport):
+            from inspect_verdict.evidence.multivon.reader import report_details
+
+            yield from report_details(log, attempts)
+            return
         scores = ScoreReader(log.header)
         for attempt in attempts:
             yield _detail(log, scores, attempt)

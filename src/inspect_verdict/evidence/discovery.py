@@ -11,6 +11,7 @@ from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import files_under, open_binary, read_bytes, unreadable
 from inspect_verdict.evidence.index import TRIALS, is_report, read_index
 from inspect_verdict.evidence.layout import decode
+from inspect_verdict.evidence.multivon import layout as multivon
 from inspect_verdict.evidence.reader import LogFile
 
 STAGING_SUFFIX = ".verdict-staging"
@@ -64,7 +65,7 @@ def _is_log(path: str) -> bool:
             head = re.sub(rb"[\s\0]", b"", file.read(4096)).removeprefix(b"\xef\xbb\xbf")
     except OSError as error:
         raise unreadable(path, error) from error
-    if _INSPECT_START.match(head):
+    if _INSPECT_START.match(head) or multivon.START.match(head):
         return True
     try:
         keys = decode(read_bytes(path), dict[str, Raw])
@@ -73,4 +74,4 @@ def _is_log(path: str) -> bool:
     except (ValueError, RecursionError):
         starts = (b"{" + key for key in _HEADER_KEYS)
         return bool(_INSPECT_NAME.match(name)) or any(start.startswith(head[: len(start)]) for start in starts)
-    return "eval" in keys and b'"task' in bytes(keys["eval"])
+    return multivon.has_report_keys(keys) or ("eval" in keys and b'"task' in bytes(keys["eval"]))

@@ -7,6 +7,7 @@ from msgspec import Struct
 from inspect_verdict.evidence.container import open_log
 from inspect_verdict.evidence.identity import case_entry, events_of, given_sample, labels_of
 from inspect_verdict.evidence.layout import Header, Sample, decode
+from inspect_verdict.evidence.multivon.layout import SavedReport
 from inspect_verdict.evidence.records import Attempt, Check, Result
 from inspect_verdict.evidence.scores import ScoreReader
 
@@ -42,6 +43,10 @@ def is_cancellation(message: str) -> bool:
 
 def read_log(file: LogFile) -> Log:
     with open_log(file.location, file.shown) as log:
+        if isinstance(log, SavedReport):
+            from inspect_verdict.evidence.multivon.reader import read_report
+
+            return read_report(file, log)
         scores = ScoreReader(log.header)
         results: dict[Result, Result] = {}
         records = []

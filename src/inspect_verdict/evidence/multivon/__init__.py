@@ -1,0 +1,1 @@
+"""The JSON reports that multivon-eval saves, read as evidence."""
