@@ -1,0 +1,108 @@
+"""Plain functions as judges, and how any function is described in a configuration."""
+
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from operator import attrgetter
+from typing import Any
+
+from inspect_verdict.base.canonical import digest_of
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import clip
+from inspect_verdict.judging.judge import Description, Judge, Trial
+from inspect_verdict.judging.judgment import Judgment
+
+_ARGUMENTS: dict[str, Callable[[Trial], object]] = {
+    "trial": lambda trial: trial,
+    **{name: attrgetter(name) for name in ("output", "case", "tool_calls", "requirement")},
+    **{name: attrgetter(f"case.{name}") for name in ("input", "context", "metadata")},
+    "targets": attrgetter("case.target"),
+    "target": lambda trial: trial.case.target[0],
+}
+
+
+def function_judge(function: Callable[..., Any], *, name: str | None = None, revision: int = 1) -> Judge:
+    """A judge from a function, sync or async, that returns a bool or a `Judgment`.
+
+    Its parameters are filled by name. A sync one runs in a thread, so that a slow one holds up no other trial.
+    """
+    description = describe_function(function, name, revision)
+    parameters = inspect.signature(function).parameters.values()
+    wanted = [parameter.name for parameter in parameters if parameter.name in _ARGUMENTS]
+    for parameter in parameters:
+        optional = parameter.default is not parameter.empty or parameter.kind in _VARIADIC
+        if parameter.name not in _ARGUMENTS and not optional:
+            raise VerdictError(
+                f"The judge {description.name} has a parameter {parameter.name!r} that nothing fills. "
+                f"Name its parameters from: {', '.join(_ARGUMENTS)}."
+            )
+    if isinstance(function, partial):
+        wanted = [argument for argument in wanted if argument not in function.keywords]
+    is_async = inspect.iscoroutinefunction(function)
+
+    async def judge(trial: Trial) -> Judgment:
+        from anyio import to_thread
+
+        # A blank target is in every output, so `target in output` would pass without measuring anything.
+        targets = [target for target in trial.case.target if target.strip()]
+        if not targets and {"target", "targets"} & set(wanted):
+            return Judgment.abstain("The case has no target.")
+        if "target" in wanted and len(trial.case.target) > 1:
+            return Judgment.error("The case has several targets. Take `targets` in place of `target`.")
+        if "tool_calls" in wanted and trial.tool_calls is None:
+            return Judgment.abstain("No tool trace was recorded.")
+        call = partial(function, **{argument: _ARGUMENTS[argument](trial) for argument in wanted})
+        result = call() if is_async else await to_thread.run_sync(call, abandon_on_cancel=True)
+        return _judgment(await result if inspect.isawaitable(result) else result)
+
+    return Judge(description, judge)
+
+
+_VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
+
+
+def _judgment(result: object) -> Judgment:
+    if isinstance(result, Judgment):
+        return result
+    # NumPy's boolean is no subclass of bool, but shares its name.
+    if type(result).__name__ == "bool":
+        return Judgment.of(bool(result))
+    raise TypeError(
+        f"the function returned {clip(repr(result), 80)}. Return True, False or a Judgment; "
+        "for a number, Judgment.of(number >= threshold, score=number)."
+    )
+
+
+def describe_function(
+    function: Callable[..., Any], name: str | None = None, revision: int = 1, options: dict[str, Any] | None = None
+) -> Description:
+    """Its name, and a digest of its source and of the constants bound into it, so that an edit is another grader."""
+    bound: list[object] = []
+    while isinstance(function, partial):
+        bound += [*function.args, *function.keywords.items()]
+        function = function.func
+    function = inspect.unwrap(function)
+    named: Any = function if inspect.isroutine(function) else type(function)
+    bound += getattr(getattr(function, "__self__", function), "__dict__", {}).items()
+    bound += [
+        *(getattr(function, "__defaults__", None) or ()),
+        *(getattr(function, "__kwdefaults__", None) or {}).items(),
+    ]
+    for cell in getattr(function, "__closure__", None) or ():
+        with suppress(ValueError):  # A cell is empty until the enclosing function assigns to it.
+            bound.append(cell.cell_contents)
+    try:
+        source = inspect.getsource(named)
+    except (OSError, TypeError):
+        code = getattr(function, "__code__", None)
+        source = repr((code.co_code, code.co_names)) if code else named.__qualname__
+        bound += code.co_consts if code else ()
+    digest = digest_of([source, [repr(value) for value in bound if _is_constant(value)]])[:16]
+    return Description(name or named.__name__.strip("<>"), revision, {**(options or {}), "code": digest})
+
+
+def _is_constant(value: object) -> bool:
+    if isinstance(value, tuple):
+        return all(map(_is_constant, value))
+    return value is None or isinstance(value, str | bytes | int | float)
