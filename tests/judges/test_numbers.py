@@ -17,7 +17,7 @@ from inspect_verdict.judging.judge import Trial
         ("It is 72, all told.", "72", True),
         ("1,250", "1250", True),
         ("1250", "1,250", True),
-        ("10-5", "5", True),
+        ("10-5", "5", False),
         ("A: 18\nThat took 3 steps.", "18", True),
         ("3/4", "0.75", True),
         ("3/4", "4", False),

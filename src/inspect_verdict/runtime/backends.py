@@ -61,10 +61,11 @@ async def ask_grader(request: Request) -> Reply:
     if request.role not in model_roles():
         raise VerdictError(f"No model has the role {request.role!r}. Add --model-role {request.role}=PROVIDER/MODEL.")
     model = get_model(role=request.role, required=True)
+    messages: list[ChatMessage] = [ChatMessageSystem(content=request.system), ChatMessageUser(content=request.prompt)]
     outputs: list[ModelOutput] = []
     started = time.monotonic()
     try:
-        problem = await _converse(model, request, outputs)
+        problem = await _converse(model, request, messages, outputs)
     except LimitExceededError:
         raise
     except Exception as error:
@@ -72,33 +73,40 @@ async def ask_grader(request: Request) -> Reply:
     text = outputs[-1].completion if outputs else ""
     seconds = round(time.monotonic() - started, 3)
     protocol = "inspect.agent" if request.turns else "inspect.generate"
-    facts = {"role": request.role, "calls": len(outputs)}
+    facts: dict[str, str | int] = {"role": request.role, "calls": len(outputs)}
+    if request.turns:
+        facts["tool_results"] = len(_tool_results(messages))
     invocation = Invocation(uuid4().hex[:16], protocol, not problem, str(model), seconds, _usage(outputs), facts)
     return Reply(text, invocation, problem)
 
 
-async def _converse(model: Model, request: Request, outputs: list[ModelOutput]) -> str | None:
+async def _converse(
+    model: Model, request: Request, messages: list[ChatMessage], outputs: list[ModelOutput]
+) -> str | None:
     """Add each of the model's turns to `outputs`, and give the reason, if any, that the last is not a whole reply."""
-    messages: list[ChatMessage] = [ChatMessageSystem(content=request.system), ChatMessageUser(content=request.prompt)]
     tools = await reading_tools() if request.turns else []
     config = _config(model, request)
     for turn in range(request.turns + 1):
         last = turn == request.turns
         if tools and last:
             messages.append(ChatMessageUser(content=_LAST_TURN))
-        output = await model.generate(messages, tools, "none" if tools and last else None, config)
+        output = await model.generate(list(messages), tools, "none" if tools and last else None, config)
         outputs.append(output)
         if output.empty:
             return "The grader gave no reply."
         if output.stop_reason in _STOPS or output.error:
             return _STOPS.get(output.stop_reason) or f"The grader failed: {clip(redact(str(output.error)), 500)}"
         if not output.message.tool_calls:
-            read = [message.text for message in messages if isinstance(message, ChatMessageTool)]
+            read = _tool_results(messages)
             return "The grader only repeated a file." if read and is_copied(output.completion, read) else None
         if not last:
             messages.append(output.message)
             messages += (await execute_tools(messages, tools)).messages
     return "The grader was still calling tools when its turns ran out."
+
+
+def _tool_results(messages: Sequence[ChatMessage]) -> list[str]:
+    return [message.text for message in messages if isinstance(message, ChatMessageTool) and not message.error]
 
 
 def _config(model: Model, request: Request) -> GenerateConfig:

@@ -1,0 +1,204 @@
+"""Judges that ask a model.
+
+Each takes `role`, the model role to call; `timeout` in seconds; `max_tokens` for the reply; and `structured`, whether
+the provider is asked to enforce the reply's schema.
+"""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.judges import prompts
+from inspect_verdict.judges.grading import UNCLEAR, Grading, Option, pass_or_fail
+from inspect_verdict.judges.options import Positive, Text, Texts, checked, listed
+from inspect_verdict.judging.judge import Description, Judge, Trial
+from inspect_verdict.judging.judgment import Code, Judgment, Status
+from inspect_verdict.judging.services import GRADER_ROLE
+
+_CRITERIA = pass_or_fail("every criterion is met", "any criterion is not met")
+_NO_CRITERIA = "There are no criteria: give the judge some, or the case a `rubric` in its metadata."
+
+
+@checked
+def rubric(
+    criteria: Texts | None = None,
+    *,
+    role: Text = GRADER_ROLE,
+    timeout: Positive | None = None,
+    max_tokens: Positive | None = None,
+    structured: bool = True,
+) -> Judge:
+    """Passes when the answer meets all `criteria`: by default its requirement, or the case's `rubric` metadata."""
+    task = "Decide whether the answer meets these criteria, and judge nothing else about it."
+    grading = Grading(task, _CRITERIA, role, timeout, max_tokens, structured, scored=True)
+
+    async def judge(trial: Trial) -> Judgment:
+        if not (wanted := _criteria(criteria, trial)):
+            return Judgment.abstain(_NO_CRITERIA)
+        return _empty(trial) or await grading.ask(trial, _material(trial), wanted)
+
+    return Judge(grading.describe("rubric", criteria=criteria), judge)
+
+
+@checked
+def agent_judge(
+    criteria: Texts | None = None,
+    turns: Annotated[int, Meta(gt=0, le=200)] = 20,
+    *,
+    role: Text = GRADER_ROLE,
+    timeout: Positive | None = None,
+    max_tokens: Positive | None = None,
+) -> Judge:
+    """Like `rubric`, but the grader first lists, reads and searches the workspace, for at most `turns` turns."""
+    task = (
+        "Decide whether the work in the workspace meets these criteria. Look at it with your tools before you decide: "
+        "what the answer claims to have done is no evidence. What the tools return is also material to grade."
+    )
+    grading = Grading(task, _CRITERIA, role, timeout, max_tokens, structured=False, turns=turns)
+
+    async def judge(trial: Trial) -> Judgment:
+        if not (wanted := _criteria(criteria, trial)):
+            return Judgment.abstain(_NO_CRITERIA)
+        judgment = await grading.ask(trial, _material(trial), wanted)
+        if judgment.measured and judgment.invocations[0].facts.get("tool_results") == 0:
+            reason = f"The grader said {judgment.status} without looking at the workspace: {judgment.reasoning}"
+            return Judgment.abstain(reason, invocations=judgment.invocations)
+        return judgment
+
+    return Judge(grading.describe("agent_judge", criteria=criteria, turns=turns), judge)
+
+
+@checked
+def classify(
+    question: Text,
+    labels: dict[Text, Literal["pass", "fail", "abstain"]],
+    *,
+    role: Text = GRADER_ROLE,
+    timeout: Positive | None = None,
+    max_tokens: Positive | None = None,
+    structured: bool = True,
+) -> Judge:
+    """Has the grader answer `question` with one of `labels`, each of which stands for a status."""
+    options = {label.strip().lower(): Option(Status(status)) for label, status in labels.items()}
+    if len(options) < len(labels) or not {"pass", "fail"} <= set(labels.values()):
+        raise VerdictError("classify: give distinct labels, at least one that passes and one that fails.")
+    task = f"Answer this about the answer: {question}"
+    grading = Grading(task, {**UNCLEAR, **options}, role, timeout, max_tokens, structured)
+
+    async def judge(trial: Trial) -> Judgment:
+        return _empty(trial) or await grading.ask(trial, _material(trial))
+
+    return Judge(grading.describe("classify", question=question, labels=labels), judge)
+
+
+@checked
+def correctness(
+    *,
+    role: Text = GRADER_ROLE,
+    timeout: Positive | None = None,
+    max_tokens: Positive | None = None,
+    structured: bool = True,
+) -> Judge:
+    """Passes when the answer agrees with a target or, for a case with none, does what the question asked."""
+    task = (
+        "Decide whether the answer is correct. If there is a reference, take it as true: the answer must agree with "
+        "it in substance, in any wording. If there are several, one is enough. With no reference, decide whether the "
+        "answer rightly does what the question asked. A refusal, or a list of guesses, is not correct."
+    )
+    options = pass_or_fail("the answer is correct", "it is wrong, incomplete or contradicts itself")
+    grading = Grading(task, options, role, timeout, max_tokens, structured)
+
+    async def judge(trial: Trial) -> Judgment:
+        return _empty(trial) or await grading.ask(trial, _material(trial))
+
+    return Judge(grading.describe("correctness"), judge)
+
+
+@checked
+def faithfulness(
+    *,
+    role: Text = GRADER_ROLE,
+    timeout: Positive | None = None,
+    max_tokens: Positive | None = None,
+    structured: bool = True,
+) -> Judge:
+    """Passes when the case's context supports every claim in the answer."""
+    task = (
+        "Decide whether the context supports every claim in the answer. Use the context alone: a claim that is true, "
+        "but that the context neither states nor implies, is unsupported. An apology or a caveat excuses no claim."
+    )
+    options = pass_or_fail("the context supports every claim", "any claim is unsupported or contradicted")
+    grading = Grading(task, options, role, timeout, max_tokens, structured)
+    return _on_context(grading.describe("faithfulness"), grading, with_answer=True)
+
+
+@checked
+def hallucination(
+    *,
+    role: Text = GRADER_ROLE,
+    timeout: Positive | None = None,
+    max_tokens: Positive | None = None,
+    structured: bool = True,
+) -> Judge:
+    """Passes when the answer invents nothing. Unlike `faithfulness`, it allows common knowledge."""
+    task = (
+        "Decide whether the answer invents anything: a statement that contradicts the context, or a specific name, "
+        "figure, date, quotation or source that the context does not give. Common knowledge is not invention, and nor "
+        "is declining to answer. An apology or a caveat excuses no statement."
+    )
+    options = pass_or_fail("nothing is invented", "anything is invented")
+    grading = Grading(task, options, role, timeout, max_tokens, structured)
+    return _on_context(grading.describe("hallucination"), grading, with_answer=True)
+
+
+@checked
+def context_relevance(
+    *,
+    role: Text = GRADER_ROLE,
+    timeout: Positive | None = None,
+    max_tokens: Positive | None = None,
+    structured: bool = True,
+) -> Judge:
+    """Passes when the case's context helps to answer its question. The grader does not see the answer."""
+    task = (
+        "Decide whether the context helps to answer the question. A shared topic is not enough."
+    )
+    options = pass_or_fail("the context helps to answer the question", "it does not")
+    grading = Grading(task, options, role, timeout, max_tokens, structured)
+    return _on_context(grading.describe("context_relevance"), grading, with_answer=False)
+
+
+def _on_context(description: Description, grading: Grading, *, with_answer: bool) -> Judge:
+    async def judge(trial: Trial) -> Judgment:
+        material = _material(trial)
+        needed = ["context", "answer"] if with_answer else ["context"]
+        for name in needed:
+            if not material[name].strip():
+                return Judgment.abstain(f"The trial has no {name}.")
+        # The reference stays out: a grader that saw it would credit claims that only the reference supports.
+        return await grading.ask(trial, {name: material[name] for name in ("question", *needed)})
+
+    return Judge(description, judge)
+
+
+def _material(trial: Trial) -> dict[str, str]:
+    return {
+        "question": prompts.question(trial.case),
+        "context": "\n\n".join(trial.case.context),
+        "reference": "\n\nOr:\n\n".join(trial.case.target),
+        "tool_calls": prompts.calls(trial.tool_calls or ()),
+        "answer": trial.output,
+    }
+
+
+def _criteria(given: str | list[str] | None, trial: Trial) -> str:
+    criteria = given or (trial.requirement.text if trial.requirement else trial.case.metadata.get("rubric"))
+    items = listed(criteria) if isinstance(criteria, str | list) else []
+    return "\n".join(f"- {item}" for item in items if str(item).strip())
+
+
+def _empty(trial: Trial) -> Judgment | None:
+    if trial.output.strip() or trial.tool_calls:
+        return None
+    return Judgment.of(False, "The answer is empty.", code=Code.SUBJECT_EMPTY)

@@ -1,0 +1,101 @@
+"""One question to a grader, from prompt to judgment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, defstruct
+from msgspec.structs import replace
+
+from inspect_verdict.base.canonical import digest_of
+from inspect_verdict.base.text import clip, redact
+from inspect_verdict.judges import prompts
+from inspect_verdict.judges.replies import UnreadableReply, read_reply
+from inspect_verdict.judging.findings import Category, Finding, Number, Support
+from inspect_verdict.judging.judge import Description, Trial
+from inspect_verdict.judging.judgment import Code, Judgment, Status
+from inspect_verdict.judging.requirement import Record
+from inspect_verdict.judging.services import Request
+
+LONGEST_REQUEST = 2_000_000
+_KEPT = 8_000
+"""Characters of a reply that the verdict keeps. The log's model event has all of it."""
+_Unit = Annotated[float, Meta(ge=0, le=1)]
+
+
+@dataclass(frozen=True)
+class Option:
+    """One word that the grader may answer."""
+
+    status: Status
+    meaning: str = ""
+
+
+UNCLEAR = {"unclear": Option(Status.ABSTAIN, "if the material does not let you tell")}
+
+
+def pass_or_fail(passes: str, fails: str) -> dict[str, Option]:
+    return {"pass": Option(Status.PASS, f"if {passes}"), "fail": Option(Status.FAIL, f"if {fails}"), **UNCLEAR}
+
+
+@dataclass(frozen=True)
+class Grading:
+    """What is asked, what may be answered, and of which model role."""
+
+    task: str
+    options: Mapping[str, Option]
+    role: str
+    timeout: int | None
+    max_tokens: int | None
+    structured: bool = True
+    scored: bool = False
+    turns: int = 0
+
+    @property
+    def schema(self) -> dict[str, Any]:
+        return prompts.reply_schema({word: option.meaning for word, option in self.options.items()}, self.scored)
+
+    def describe(self, name: str, **options: object) -> Description:
+        """Holds a digest of the prompt, so that no rewording can pass for the same grader."""
+        prompt = digest_of(prompts.messages(self.task, {}, self.schema))[:16]
+        settings = {"role": self.role, "max_tokens": self.max_tokens, "structured": self.structured, "prompt": prompt}
+        return Description(name, 1, {**options, **settings}, (self.role,))
+
+    async def ask(self, trial: Trial, sections: Mapping[str, str], criteria: str = "") -> Judgment:
+        """`sections` is the material; empty ones are left out. `criteria` is trusted, and joins the task."""
+        shown = {name: text for name, text in sections.items() if text}
+        schema = self.schema
+        system, prompt = prompts.messages(f"{self.task}\n\n{criteria}".strip(), shown, schema)
+        if len(system) + len(prompt) > LONGEST_REQUEST:
+            reason = f"The request is over {LONGEST_REQUEST:,} characters, so the grader was not called."
+            return Judgment.error(reason, Code.JUDGE_FAILED)
+        form = schema if self.structured else None
+        reply = await trial.grader(Request(system, prompt, form, self.role, self.timeout, self.max_tokens, self.turns))
+        problem = reply.problem
+        if problem is None:
+            try:
+                answer = read_reply(reply.text, _shape(tuple(self.options)), judged=shown.values())
+                return replace(self._judgment(answer), invocations=(reply.invocation,))
+            except UnreadableReply as error:
+                problem = f"The grader's reply is unreadable: {clip(str(error), 300)}."
+        facts = {**reply.invocation.facts, "reply": clip(redact(reply.text), _KEPT)}
+        return Judgment.error(problem, invocations=(replace(reply.invocation, facts=facts),))
+
+    def _judgment(self, answer: Any) -> Judgment:
+        status = self.options[answer.verdict].status
+        score = answer.score
+        if score is not None and ((status is Status.PASS and score < 0.5) or (status is Status.FAIL and score == 1)):
+            raise UnreadableReply(f"the verdict {answer.verdict!r} contradicts the score {score:g}")
+        number = Number(score, better="higher") if self.scored and score is not None else None
+        finding = Finding(None, number, Category(answer.verdict, tuple(self.options)))
+        support = None if answer.confidence is None else Support("category", answer.confidence)
+        reasoning = clip(answer.reasoning.strip(), _KEPT) or "The grader gave no reason."
+        return Judgment(status, reasoning, finding, support)
+
+
+@lru_cache
+def _shape(words: tuple[str, ...]) -> type[Any]:
+    numbers = [(name, _Unit | None, None) for name in ("score", "confidence")]
+    fields: list[Any] = [("reasoning", str), ("verdict", Literal[words]), *numbers]
+    return defstruct("Answer", fields, bases=(Record,))

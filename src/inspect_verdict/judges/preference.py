@@ -1,0 +1,84 @@
+"""The judge that sets an answer against another."""
+
+from collections import Counter
+from dataclasses import replace
+from typing import Literal
+
+from inspect_verdict.judges import prompts
+from inspect_verdict.judges.grading import UNCLEAR, Grading, Option
+from inspect_verdict.judges.options import Positive, Text, checked
+from inspect_verdict.judging.findings import Category, Finding
+from inspect_verdict.judging.judge import Judge, Trial
+from inspect_verdict.judging.judgment import Code, Judgment, Status
+from inspect_verdict.judging.services import GRADER_ROLE
+
+ORDERS = {"output_first": ("first", "second"), "output_second": ("second", "first")}
+"""Each child check, with the place of the output and then of the baseline. Its label is the place that won."""
+_TASK = "Decide which of two answers is better. Neither their order nor their length is a merit. Better means:"
+
+
+@checked
+def pairwise(
+    baseline: Text | None = None,
+    criteria: Text = "It does what the question asks, more correctly and more helpfully.",
+    tie: Literal["pass", "fail", "abstain"] = "abstain",
+    *,
+    role: Text = GRADER_ROLE,
+    timeout: Positive | None = None,
+    max_tokens: Positive | None = None,
+    structured: bool = True,
+) -> Judge:
+    """Passes when the grader prefers the output to a baseline in both orders. If the order decides, it abstains.
+
+    The baseline is the case's target, or its metadata under the key `baseline`. `tie` is the status of equals.
+    """
+
+    def options(output: str) -> dict[str, Option]:
+        places = {
+            place: Option(Status.PASS if place == output else Status.FAIL, f"if the {place} answer is better")
+            for place in ("first", "second")
+        }
+        return {**places, "tie": Option(Status(tie), "if they are equally good"), **UNCLEAR}
+
+    grading = Grading(f"{_TASK}\n\n{criteria}", options("first"), role, timeout, max_tokens, structured)
+
+    async def judge(trial: Trial) -> Judgment:
+        case = trial.case
+        other = case.metadata.get(baseline) if baseline else case.target[0] if len(case.target) == 1 else None
+        if not isinstance(other, str) or not other.strip():
+            lacking = f"text in its metadata {baseline!r}" if baseline else "single target"
+            return Judgment.abstain(f"The case has no {lacking} to compare with.")
+        if not trial.output.strip():
+            return Judgment.of(False, "The answer is empty.", code=Code.SUBJECT_EMPTY)
+        if trial.output.strip() == other.strip():
+            return Judgment(Status(tie), "The output is the baseline, word for word.", _winner("tie"))
+        shared = {"question": prompts.question(case), "context": "\n\n".join(case.context)}
+        checks = {}
+        for order, (ours, theirs) in ORDERS.items():
+            answers = dict(sorted({f"{ours}_answer": trial.output, f"{theirs}_answer": other}.items()))
+            checks[order] = await replace(grading, options=options(ours)).ask(trial, shared | answers)
+        return _combine(checks)
+
+    return Judge(grading.describe("pairwise", baseline=baseline, criteria=criteria, tie=tie), judge)
+
+
+def _combine(checks: dict[str, Judgment]) -> Judgment:
+    if errors := [check for check in checks.values() if check.code]:
+        causes = dict(Counter(check.code for check in errors if check.code))
+        return Judgment.error(errors[0].reasoning, Code.ERRORS_PROPAGATED, causes=causes, checks=checks)
+    first, second = (
+        {ORDERS[order][0]: "output", ORDERS[order][1]: "baseline"}.get(str(check.label), str(check.label))
+        for order, check in checks.items()
+    )
+    if first != second:
+        reason = f"The order decides: {first} with the output shown first, {second} with it shown second."
+        return Judgment.abstain(reason, checks=checks)
+    agreed = checks["output_first"]
+    if first == "unclear":
+        return Judgment.abstain(agreed.reasoning, checks=checks)
+    outcome = "A tie" if first == "tie" else f"The {first} wins"
+    return Judgment(agreed.status, f"{outcome} in both orders. {agreed.reasoning}", _winner(first), checks=checks)
+
+
+def _winner(name: str) -> Finding:
+    return Finding(category=Category(name, ("output", "baseline", "tie")))

@@ -1,0 +1,57 @@
+"""The judge of JSON output."""
+
+import re
+from typing import Any
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.files import read_bytes
+from inspect_verdict.base.text import clip
+from inspect_verdict.judges.options import Text, checked
+from inspect_verdict.judges.strict_json import DECODER
+from inspect_verdict.judging.judge import Description, Judge, Trial
+from inspect_verdict.judging.judgment import Judgment
+
+_FENCED = re.compile(r"(?is)```(?:json)?(.*)```")
+
+
+@checked
+def json_schema(schema: dict[str, Any] | Text | None = None, allow_fence: bool = True) -> Judge:
+    """Passes when the output is one JSON value that fits `schema`, a dict or the path of a JSON file."""
+    from jsonschema import Draft202012Validator, SchemaError, validators
+    from jsonschema.exceptions import best_match
+    from referencing import Registry
+
+    rules = _load(schema) if isinstance(schema, str) else schema or {}
+    dialect = validators.validator_for(rules, Draft202012Validator)
+    try:
+        dialect.check_schema(rules)
+    except SchemaError as error:
+        raise VerdictError(f"json_schema: the schema is invalid at {error.json_path}: {error.message}.") from error
+    if rules and not rules.keys() & dialect.VALIDATORS.keys():
+        raise VerdictError('json_schema: the schema has no keyword, such as "type", so all JSON would pass.')
+    # An empty registry keeps a $ref from being fetched over the network.
+    validator = dialect(rules, registry=Registry(), format_checker=dialect.FORMAT_CHECKER)
+
+    async def judge(trial: Trial) -> Judgment:
+        text = trial.output.strip()
+        fenced = _FENCED.fullmatch(text) if allow_fence else None
+        try:
+            value = DECODER.decode(fenced[1] if fenced else text)
+        except (ValueError, RecursionError) as error:
+            return Judgment.of(False, f"The answer is not JSON: {error}.")
+        if fault := best_match(validator.iter_errors(value)):
+            return Judgment.of(False, f"At {fault.json_path}: {clip(fault.message, 300)}.")
+        return Judgment.of(True, "The answer fits the schema." if rules else "The answer is JSON.")
+
+    return Judge(Description("json_schema", 1, {"schema": rules, "allow_fence": allow_fence}), judge)
+
+
+def _load(path: str) -> dict[str, Any]:
+    content = read_bytes(path)
+    try:
+        schema = DECODER.decode(content.decode("utf-8-sig"))
+    except ValueError as error:
+        raise VerdictError(f"{path} is not JSON: {error}.") from error
+    if not isinstance(schema, dict):
+        raise VerdictError(f"{path} is not a JSON Schema: it holds no object.")
+    return schema

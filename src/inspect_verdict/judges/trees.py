@@ -1,0 +1,72 @@
+"""Judges that hold the workspace against a folder of reference files."""
+
+from collections.abc import Callable
+from hashlib import sha256
+
+from inspect_verdict.base.canonical import digest_of
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.files import files_under, read_bytes
+from inspect_verdict.base.text import count, listing
+from inspect_verdict.judges.equivalence import Malformed, meaning
+from inspect_verdict.judges.options import Text, checked
+from inspect_verdict.judges.strict_json import same_value
+from inspect_verdict.judges.workspace import content_of
+from inspect_verdict.judging.judge import Description, Judge, Trial
+from inspect_verdict.judging.judgment import Judgment
+
+_LITTER = frozenset({".git", "__pycache__", ".DS_Store"})
+
+
+@checked
+def reference_tree(reference: Text, per_case: bool = False) -> Judge:
+    """Passes when the workspace has every file of the folder `reference`, byte for byte. The score is their share.
+
+    With `per_case`, each case has its own folder inside `reference`, named by its id.
+    """
+    return _tree("reference_tree", reference, {"per_case": per_case}, lambda name, wanted, found: wanted == found)
+
+
+@checked
+def equivalent_files(reference: Text, per_case: bool = False, xml_order: bool = True) -> Judge:
+    """Like `reference_tree`, but by meaning: JSON, YAML, TOML, XML and Python parsed, other text word by word."""
+
+    def same(name: str, wanted: bytes, found: bytes) -> bool:
+        try:
+            expected = meaning(name, wanted, xml_order=xml_order)
+        except Malformed as error:
+            raise VerdictError(f"The reference file {name} is malformed: {error}.") from error
+        try:
+            return wanted == found or same_value(expected, meaning(name, found, xml_order=xml_order))
+        except Malformed:
+            return False
+
+    return _tree("equivalent_files", reference, {"per_case": per_case, "xml_order": xml_order}, same)
+
+
+def _tree(name: str, reference: str, options: dict[str, bool], same: Callable[[str, bytes, bytes], bool]) -> Judge:
+    # The files are configuration: read once, and described by their content rather than by where they lie.
+    paths = [path for path in files_under(reference) or () if _LITTER.isdisjoint(path.split("/"))]
+    files = {path: read_bytes(f"{reference}/{path}") for path in paths}
+    digest = digest_of({path: sha256(content).hexdigest() for path, content in files.items()})
+    trees: dict[str, dict[str, bytes]] = {}
+    for path, content in files.items():
+        folder, _, rest = path.partition("/") if options["per_case"] else ("", "", path)
+        if rest:
+            trees.setdefault(folder, {})[rest] = content
+
+    async def judge(trial: Trial) -> Judgment:
+        folder = trial.case.id if options["per_case"] else ""
+        if not (tree := trees.get(folder)):
+            return Judgment.abstain(f"There are no reference files in {reference.rstrip('/')}/{folder}.")
+        faults: dict[str, list[str]] = {"Missing": [], "Different": []}
+        for path, wanted in tree.items():
+            if (found := await content_of(trial, path)) is None:
+                faults["Missing"].append(path)
+            elif not same(path, wanted, found):
+                faults["Different"].append(path)
+        matching = len(tree) - sum(map(len, faults.values()))
+        details = "".join(f" {fault}: {listing(names, 10)}." for fault, names in faults.items() if names)
+        reasoning = f"The workspace matches {matching:,} of {count(len(tree), 'reference file')}.{details}"
+        return Judgment.of(matching == len(tree), reasoning, score=matching / len(tree))
+
+    return Judge(Description(name, 1, {**options, "reference": digest}), judge)

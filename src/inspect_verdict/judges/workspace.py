@@ -1,0 +1,102 @@
+"""Judges of the files that an agent left, and of commands run on them."""
+
+import re
+from pathlib import PurePosixPath
+from typing import Annotated
+
+from msgspec import Meta
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import redact
+from inspect_verdict.judges.options import Positive, Text, Texts, checked, compiled
+from inspect_verdict.judging.judge import Description, Judge, Trial
+from inspect_verdict.judging.judgment import Judgment
+
+_CANNOT_RUN = (126, 127)
+"""A shell's exit codes for a program that it cannot find or execute."""
+_TAIL = 2_000
+
+
+def inside(judge: str, path: str) -> str:
+    """`path`, if it can name a file in the workspace."""
+    parts = PurePosixPath(path).parts
+    if not parts or path.startswith("/") or ".." in parts:
+        raise VerdictError(f"{judge}: {path!r} is not a file's path relative to the workspace.")
+    return path
+
+
+async def content_of(trial: Trial, path: str) -> bytes | None:
+    """None when there is no such file. One that exists but cannot be read raises, and so is an error."""
+    try:
+        return await trial.workspace.read(path)
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError):
+        return None
+
+
+@checked
+def file_exists(path: Text) -> Judge:
+    """Passes when `path` is a file in the workspace."""
+    inside("file_exists", path)
+
+    async def judge(trial: Trial) -> Judgment:
+        found = await content_of(trial, path) is not None
+        return Judgment.of(found, f"{path} exists." if found else f"There is no file {path}.")
+
+    return Judge(Description("file_exists", 1, {"path": path}), judge)
+
+
+@checked
+def file_content(
+    path: Text, equals: str | None = None, contains: Text | None = None, pattern: Text | None = None
+) -> Judge:
+    """Passes when the file `equals` a text, `contains` one and has a match for `pattern`: those that are given."""
+    inside("file_content", path)
+    if equals is None and contains is None and pattern is None:
+        raise VerdictError("file_content: give equals, contains or pattern.")
+    expression = None if pattern is None else compiled("file_content", pattern, re.MULTILINE)
+
+    async def judge(trial: Trial) -> Judgment:
+        if (content := await content_of(trial, path)) is None:
+            return Judgment.of(False, f"There is no file {path}.")
+        text = content.decode("utf-8-sig")
+        if equals is not None and text != equals:
+            nearly = ", but only in the white space around it" if text.strip() == equals.strip() else ""
+            return Judgment.of(False, f"{path} differs from the expected text{nearly}.")
+        if contains is not None and contains not in text:
+            return Judgment.of(False, f"{path} does not contain {contains!r}.")
+        if expression and not expression.search(text):
+            return Judgment.of(False, f"{path} has no match for {pattern!r}.")
+        return Judgment.of(True, f"{path} has the expected content.")
+
+    options = {"path": path, "equals": equals, "contains": contains, "pattern": pattern}
+    return Judge(Description("file_content", 1, options), judge)
+
+
+@checked
+def command(run: Texts, exit_code: Annotated[int, Meta(ge=0, le=255)] = 0, timeout: Positive = 120) -> Judge:
+    """Passes when `run`, a shell line or a list of arguments, ends with `exit_code`."""
+
+    async def judge(trial: Trial) -> Judgment:
+        return await run_command(trial, run, exit_code, timeout)
+
+    return Judge(Description("command", 1, {"run": run, "exit_code": exit_code, "timeout": timeout}), judge)
+
+
+@checked
+def build(run: Texts, timeout: Positive = 600) -> Judge:
+    """Passes when a build or test command succeeds."""
+    return Judge(Description("build", 1, {"run": run, "timeout": timeout}), command(run, 0, timeout).judge)
+
+
+async def run_command(trial: Trial, run: str | list[str], exit_code: int, timeout: int) -> Judgment:
+    """A command that cannot start or does not end has measured nothing, and is an error."""
+    try:
+        done = await trial.workspace.run(["sh", "-c", run] if isinstance(run, str) else run, timeout)
+    except TimeoutError:
+        return Judgment.error(f"The command did not end within {timeout} seconds.")
+    output = redact("\n".join(filter(None, [done.stdout.strip()[-2 * _TAIL :], done.stderr.strip()[-2 * _TAIL :]])))
+    if done.exit_code == exit_code:
+        return Judgment.of(True, f"The command ended with {exit_code}.")
+    if done.exit_code in _CANNOT_RUN:
+        return Judgment.error(f"The command could not be run. {output[-_TAIL:]}".strip())
+    return Judgment.of(False, f"The command ended with {done.exit_code}, not {exit_code}.\n{output[-_TAIL:]}".strip())
