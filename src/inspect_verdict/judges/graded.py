@@ -161,9 +161,7 @@ def context_relevance(
     structured: bool = True,
 ) -> Judge:
     """Passes when the case's context helps to answer its question. The grader does not see the answer."""
-    task = (
-        "Decide whether the context helps to answer the question. A shared topic is not enough."
-    )
+    task = "Decide whether the context helps to answer the question. A shared topic is not enough."
     options = pass_or_fail("the context helps to answer the question", "it does not")
     grading = Grading(task, options, role, timeout, max_tokens, structured)
     return _on_context(grading.describe("context_relevance"), grading, with_answer=False)

@@ -37,7 +37,9 @@ _JOINED_BEFORE = re.compile(
 _JOINED_AFTER = re.compile(
     rf"(?i){_JOINT}-?\d|[\u00b2\u00b3\u00bc-\u00be]| ?(?:\^(?!\{{?\\circ)|\\sqrt|\u221a|\\?pi\b|\u03c0)"
 )
-_DENIED = re.compile(r"(?i)(?:\bnot|n['\u2019]t|\bnever|\brather than|\binstead of|\u2260|!=)(?: be| equal(?: to)?)? [$€£]?\Z")
+_DENIED = re.compile(
+    r"(?i)(?:\bnot|n['\u2019]t|\bnever|\brather than|\binstead of|\u2260|!=)(?: be| equal(?: to)?)? [$€£]?\Z"
+)
 _CLAUSE_END = re.compile(r"(?i)[.;!,] (?![$€£-]?\d|or\b)|[.;!] | \((?!or\b)| (?:because|since)\b")
 _NEAR = 40
 _MOST_DIGITS = 1_000
