@@ -9,8 +9,11 @@ if TYPE_CHECKING:
     from inspect_verdict.cases.case import Case as Case
     from inspect_verdict.cases.manifest import CaseManifest as CaseManifest
     from inspect_verdict.cases.mapping import Columns as Columns
+    from inspect_verdict.decide.compare import compare as compare
+    from inspect_verdict.decide.comparison import Comparison as Comparison
     from inspect_verdict.decide.decision import Decision as Decision
     from inspect_verdict.decide.policy import AcceptancePolicy as AcceptancePolicy
+    from inspect_verdict.decide.policy import BaselineRequirement as BaselineRequirement
     from inspect_verdict.decide.policy import CheckRequirement as CheckRequirement
     from inspect_verdict.decide.policy import SliceRequirement as SliceRequirement
     from inspect_verdict.evidence.report import Report as Report
@@ -23,15 +26,18 @@ __all__, __getattr__ = lazy_exports(
     __name__,
     {
         "AcceptancePolicy": "decide.policy",
+        "BaselineRequirement": "decide.policy",
         "Case": "cases.case",
         "CaseManifest": "cases.manifest",
         "CheckRequirement": "decide.policy",
         "Columns": "cases.mapping",
+        "Comparison": "decide.comparison",
         "Decision": "decide.decision",
         "Judgment": "judging.judgment",
         "Report": "evidence.report",
         "SliceRequirement": "decide.policy",
         "VerdictError": "base.errors",
+        "compare": "decide.compare",
         "import_logs": "evidence.store",
         "manifest_dataset": "runtime.samples",
         "run": "runtime.run",

@@ -11,6 +11,7 @@ import click
 from inspect_verdict.base.errors import VerdictError
 
 _COMMANDS = {
+    "compare": "compare:compare",
     "demo": "demo:demo",
     "gate": "gate:gate",
     "import": "evidence:import_",

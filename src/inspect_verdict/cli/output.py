@@ -10,6 +10,7 @@ import msgspec
 from inspect_verdict.base.files import check_output, write_atomically
 
 if TYPE_CHECKING:
+    from inspect_verdict.decide.comparison import Comparison
     from inspect_verdict.decide.decision import Decision
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -35,11 +36,16 @@ class Outputs:
             check_output(outputs.output, _is_decision, filter(None, inputs))
         return outputs
 
-    def deliver(self, decision: "Decision") -> int:
+    def deliver(self, decision: "Decision | Comparison") -> int:
         """Files come first, so that a decision is never printed beside an exit code that a failed write changed."""
+        from inspect_verdict.decide.comparison import Comparison
+        from inspect_verdict.render.comparison import comparison_text
         from inspect_verdict.render.terminal import decision_text
 
-        text = decision.to_json() if self.as_json else decision_text(decision)
+        if self.as_json:
+            text = decision.to_json()
+        else:
+            text = comparison_text(decision) if isinstance(decision, Comparison) else decision_text(decision)
         if self.output:
             write_atomically(self.output, (decision.to_json() + "\n").encode())
         click.echo(text)
@@ -47,7 +53,9 @@ class Outputs:
 
 
 def _is_decision(head: bytes) -> bool:
-    return b"".join(head.split()).startswith(b'{"schema":"inspect-verdict.decision/')
+    return b"".join(head.split()).startswith(
+        (b'{"schema":"inspect-verdict.decision/', b'{"schema":"inspect-verdict.comparison/')
+    )
 
 
 def print_json(document: object) -> None:
@@ -56,9 +64,13 @@ def print_json(document: object) -> None:
 
 def print_failure(command: str, code: str, message: str) -> None:
     """The `--json` document of a command that could not do its work: a decision, with the cause as its one finding."""
+    from inspect_verdict.decide import comparison
     from inspect_verdict.decide.decision import SCHEMA, DecisionDocument
     from inspect_verdict.decide.findings import Answer, Finding, Kind
 
     findings = (Finding(Kind.EVIDENCE, code, message),)
     answer = Answer.of(findings)
-    print_json(DecisionDocument(SCHEMA, answer, answer.exit_code, None, findings, (), ()))
+    if command == "compare":
+        print_json(comparison.ComparisonDocument(comparison.SCHEMA, answer, answer.exit_code, findings))
+    else:
+        print_json(DecisionDocument(SCHEMA, answer, answer.exit_code, None, findings, (), ()))

@@ -30,7 +30,17 @@ _LIMITS = (
     option("--min-coverage", type=float, help="The least share of cases that were measured. Default: 1."),
     option("--min-source-groups", type=int, help="The fewest distinct sources. Default: 1."),
     option("--max-error-rate", type=float, help="The greatest share of cases with an error. Default: 0."),
+    option("--confidence", type=float, help="Such as 0.95: a threshold must then hold for cases like these."),
 )
+_BASELINE = (
+    option("--fail-on-regression", is_flag=True, help="Reject if any case went from pass to fail."),
+    option(
+        "--margin", type=float, metavar="M", help="Tolerate noise: accept a fall that is surely under M, such as 0.02."
+    ),
+    option("--allow-engine-change", is_flag=True, help="Compare stock scorers across releases of Inspect."),
+    option("--allow-legacy-identity", is_flag=True, help="Pair records that have no identity by prompt and order."),
+)
+_BASELINE_KEYS = ("fail_on_regression", "margin", "allow_engine_change", "allow_legacy_identity")
 
 
 def _with(options: Sequence[Callable[[F], F]], command: F) -> F:
@@ -44,6 +54,11 @@ def evidence_options(command: F) -> F:
     return _with(_EVIDENCE, command)
 
 
+def baseline_options(command: F) -> F:
+    """The flags that stand for the policy's [baseline] table."""
+    return _with(_BASELINE, command)
+
+
 def policy_options(command: F) -> F:
     return _with((*_EVIDENCE[:2], *_LIMITS, *_EVIDENCE[2:]), command)
 
@@ -51,8 +66,9 @@ def policy_options(command: F) -> F:
 def policy_from(policy: str | None, checks: Sequence[str], **flags: Any) -> "AcceptancePolicy":
     from inspect_verdict.decide.policy_file import load_policy
 
+    against = {key: flags.pop(key, None) for key in _BASELINE_KEYS}
     flags["checks"] = tuple({"name": name} for name in dict.fromkeys(checks))
     given = {key: value for key, value in flags.items() if value is not None and value is not False and value != ()}
     return load_policy(
         policy, {key: list(value) if isinstance(value, tuple) else value for key, value in given.items()}
-    )
+    ).with_baseline(**against)

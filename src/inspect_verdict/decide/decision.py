@@ -5,32 +5,15 @@ from dataclasses import dataclass, field
 import msgspec
 from msgspec import Struct
 
+from inspect_verdict.decide.comparison import Comparison, ComparisonDocument
 from inspect_verdict.decide.findings import Answer, Finding, Kind
 from inspect_verdict.decide.measure import Measurement
 from inspect_verdict.decide.policy import AcceptancePolicy
+from inspect_verdict.decide.summary import RunSummary
 from inspect_verdict.decide.tally import Tally
 from inspect_verdict.evidence.report import Report
 
 SCHEMA = "inspect-verdict.decision/v1"
-
-
-class RunSummary(Struct, frozen=True):
-    """What a measurement's `run` refers to. `graders` gives each required check's digest, as a policy pins it."""
-
-    id: str
-    task: str
-    model: str
-    created: str
-    status: str
-    epochs: int
-    logs: tuple[str, ...]
-    graders: dict[str, str]
-
-    @classmethod
-    def of(cls, tally: Tally) -> "RunSummary":
-        info = tally.run.info
-        graders = {column.check.name: column.check.grader for column in tally.columns if column.check}
-        return cls(info.id, info.task, info.model, info.created, info.status, info.epochs, info.logs, graders)
 
 
 class DecisionDocument(Struct, frozen=True):
@@ -43,11 +26,15 @@ class DecisionDocument(Struct, frozen=True):
     findings: tuple[Finding, ...]
     measurements: tuple[Measurement, ...]
     runs: tuple[RunSummary, ...]
+    comparison: ComparisonDocument | None = None
 
 
 @dataclass(frozen=True)
 class Decision:
-    """Findings come worst first. `report` and `tallies` lead back to each case."""
+    """Findings come worst first. `report` and `tallies` lead back to each case.
+
+    With a baseline, `findings` also holds those of `comparison`.
+    """
 
     policy: AcceptancePolicy
     policy_digest: str
@@ -55,6 +42,7 @@ class Decision:
     measurements: tuple[Measurement, ...]
     report: Report = field(repr=False, compare=False)
     tallies: tuple[Tally, ...] = field(repr=False, compare=False)
+    comparison: Comparison | None = None
 
     @property
     def decision(self) -> Answer:
@@ -75,8 +63,9 @@ class Decision:
 
     def document(self) -> DecisionDocument:
         runs = tuple(map(RunSummary.of, self.tallies))
+        compared = None if self.comparison is None else self.comparison.document()
         return DecisionDocument(
-            SCHEMA, self.decision, self.exit_code, self.policy_digest, self.findings, self.measurements, runs
+            SCHEMA, self.decision, self.exit_code, self.policy_digest, self.findings, self.measurements, runs, compared
         )
 
     def to_json(self) -> str:

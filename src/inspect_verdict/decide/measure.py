@@ -1,7 +1,7 @@
 """Counting one check over one scope."""
 
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from math import fsum
@@ -10,9 +10,10 @@ from msgspec import Struct
 
 from inspect_verdict.cases.case import CaseEntry
 from inspect_verdict.decide.outcomes import Cause, Outcome, Reading, sets_pass_rate
-from inspect_verdict.decide.policy import CheckRequirement, SliceRequirement
+from inspect_verdict.decide.policy import AcceptancePolicy, CheckRequirement, SliceRequirement
+from inspect_verdict.decide.summary import Repeats
 from inspect_verdict.decide.tally import Column, Tally
-from inspect_verdict.stats.bounds import Sources, rate_bounds
+from inspect_verdict.stats.bounds import Bounds, Sources, mean_bounds, rate_bounds, typical_size
 
 SHOWN_CONFIDENCE = 0.95
 
@@ -20,8 +21,8 @@ SHOWN_CONFIDENCE = 0.95
 class Measurement(Struct, frozen=True, kw_only=True):
     """`cases` is passed + failed + unmeasured; permitted not-applicable cases are outside it.
 
-    `interval` holds the one-sided lower and upper bounds on the pass rate. `min_pass_rate` and `min_mean` are the
-    thresholds that applied.
+    `interval` holds the one-sided lower and upper bounds on the pass rate, each at `confidence`, and `mean_interval`
+    those on a mean that is gated. `min_pass_rate` and `min_mean` are the thresholds that applied.
     """
 
     run: str
@@ -40,6 +41,9 @@ class Measurement(Struct, frozen=True, kw_only=True):
     mean: float | None
     min_pass_rate: float | None
     min_mean: float | None
+    confidence: float
+    mean_interval: Bounds | None
+    repeats: Repeats | None
 
 
 class Thresholds(Struct, frozen=True):
@@ -79,6 +83,8 @@ class Scope:
     errored: Sequence[str]
     unnamed: int
     unplaced: int
+    epochs: int
+    confidence: float
 
     @cached_property
     def counts(self) -> Counter[Reading]:
@@ -94,13 +100,37 @@ class Scope:
 
     @cached_property
     def sources(self) -> Sources:
-        sizes: Counter[str] = Counter()
-        passes: Counter[str] = Counter()
-        for case, reading in zip(self.cases, self.readings, strict=True):
-            if reading.outcome is Outcome.PASSED or reading.outcome is Outcome.FAILED:
-                sizes[case.source] += 1
-                passes[case.source] += reading.outcome is Outcome.PASSED
-        return Counter((passes[source], size) for source, size in sizes.items())
+        return self._passes(Outcome.PASSED, Outcome.FAILED)
+
+    def _passes(self, *counted: Outcome) -> Counter[tuple[float, float]]:
+        pairs = zip(self.cases, self.readings, strict=True)
+        return totals_by_source(
+            (case.source, r.outcome is not Outcome.FAILED) for case, r in pairs if r.outcome in counted
+        )
+
+    def best_sources(self) -> Sources:
+        """The sources if every unmeasured case passed. Cases without a name come in sources of the typical size."""
+        sources: dict[tuple[float, float], float] = dict(
+            self._passes(Outcome.PASSED, Outcome.FAILED, Outcome.UNMEASURED)
+        )
+        if unknown := self.unnamed + self.unplaced:
+            size = typical_size(self.sources)
+            sources[size, size] = sources.get((size, size), 0) + unknown / size
+        return sources
+
+    @cached_property
+    def scores(self) -> Sources:
+        pairs = zip(self.cases, self.readings, strict=True)
+        return totals_by_source((case.source, reading.value) for case, reading in pairs if reading.value is not None)
+
+    def score_bounds(self, scores: Sources, confidence: float) -> Bounds:
+        return mean_bounds(scores, confidence, self._scale)
+
+    @cached_property
+    def _scale(self) -> Bounds:
+        """From 0 to 1. No log states a scale, so an end that scores overstep is put twice as far out as they go."""
+        values = [reading.value for reading in self.counts if reading.value is not None]
+        return min(2 * min(values), 0.0), 2 * max(values) if max(values) > 1 else 1.0
 
     @cached_property
     def measurement(self) -> Measurement:
@@ -122,31 +152,47 @@ class Scope:
             not_applicable=not_applicable,
             errored=len(self.errored),
             causes={cause: causes[cause] for cause in Cause if causes[cause]},
-            sources=sum(self.sources.values()),
+            sources=round(sum(self.sources.values())),
             pass_rate=passed / (passed + failed) if passed + failed else None,
-            interval=rate_bounds(self.sources, SHOWN_CONFIDENCE) if passed + failed else None,
+            interval=rate_bounds(self.sources, self.confidence) if passed + failed else None,
             mean=fsum(value * times for value, times in values) / valued if valued else None,
             min_pass_rate=self.limits.min_pass_rate,
             min_mean=self.limits.min_mean,
+            confidence=self.confidence,
+            mean_interval=self.score_bounds(self.scores, self.confidence)
+            if valued and self.limits.min_mean is not None
+            else None,
+            repeats=Repeats.of(self.cases, self.readings, self.epochs),
         )
 
 
-def scopes(tally: Tally, slices: Sequence[SliceRequirement], max_error_rate: float) -> list[Scope]:
+def totals_by_source(values: Iterable[tuple[str, float]]) -> Counter[tuple[float, float]]:
+    """From each case's source and value, how many sources have each total and size."""
+    totals: dict[str, float] = defaultdict(float)
+    sizes: dict[str, int] = defaultdict(int)
+    for source, value in values:
+        totals[source] += value
+        sizes[source] += 1
+    return Counter(zip(totals.values(), sizes.values(), strict=True))
+
+
+def scopes(tally: Tally, policy: AcceptancePolicy) -> list[Scope]:
     """Each required check over all cases, then over each slice."""
+    slices, tail = policy.slices, (tally.run.info.epochs, policy.confidence or SHOWN_CONFIDENCE)
     errored = {index for column in tally.columns for index, reading in enumerate(column.readings) if reading.errored}
     members = {part.tag: [i for i, case in enumerate(tally.cases) if part.tag in case.tags] for part in slices}
     unplaced = tally.unnamed + sum(not case.digest for case in tally.cases) if slices else 0
 
     def scope(column: Column, part: SliceRequirement | None) -> Scope:
         head = (tally.run.info.id, column.requirement.name)
-        limits = Thresholds.of(column.requirement, part, max_error_rate)
+        limits = Thresholds.of(column.requirement, part, policy.max_error_rate)
         if part is None:
             broken = [tally.cases[index].id for index in sorted(errored)]
-            return Scope(*head, "all", limits, tally.cases, column.readings, broken, tally.unnamed, 0)
+            return Scope(*head, "all", limits, tally.cases, column.readings, broken, tally.unnamed, 0, *tail)
         chosen = members[part.tag]
         cases, readings = [tally.cases[i] for i in chosen], [column.readings[i] for i in chosen]
         broken = [tally.cases[index].id for index in chosen if index in errored]
         unknown = unplaced - sum(not case.digest for case in cases)
-        return Scope(*head, f"tag:{part.tag}", limits, cases, readings, broken, 0, unknown)
+        return Scope(*head, f"tag:{part.tag}", limits, cases, readings, broken, 0, unknown, *tail)
 
     return [scope(column, part) for column in tally.columns for part in (None, *slices)]

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
 
 Rate = Annotated[float, Meta(ge=0, le=1)]
 Finite = Annotated[float, Meta(ge=-1e300, le=1e300)]
+Confidence = Annotated[float, Meta(ge=0.5, le=0.999999)]
+Margin = Annotated[float, Meta(ge=0, le=1e300)]
 Count = Annotated[int, Meta(ge=1)]
 Name = Annotated[str, Meta(min_length=1)]
 Value = bool | float | str
@@ -53,6 +55,7 @@ class CheckRequirement(Grading, frozen=True):
     critical: bool = False
     grader: Name | None = None
     grader_model: Name | None = None
+    margin: Margin | None = None
 
 
 class SliceRequirement(Limits, frozen=True):
@@ -60,6 +63,24 @@ class SliceRequirement(Limits, frozen=True):
 
     tag: Name
     max_error_rate: Rate | None = None
+    margin: Margin | None = None
+
+
+class BaselineRequirement(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """How much worse than a baseline a run may be. `margin` overrides `fail_on_regression`.
+
+    A check or a slice may set a `margin` of its own. `confidence` is the policy's if left out, and failing that 0.95.
+    """
+
+    fail_on_regression: bool | None = None
+    margin: Margin | None = None
+    confidence: Confidence | None = None
+    allow_engine_change: bool = False
+    allow_legacy_identity: bool = False
+
+    @property
+    def decides(self) -> bool:
+        return self.margin is not None or bool(self.fail_on_regression)
 
 
 class AcceptancePolicy(Grading, frozen=True):
@@ -76,6 +97,8 @@ class AcceptancePolicy(Grading, frozen=True):
     allow_subset: bool = False
     tag_keys: tuple[Name, ...] = ()
     source_key: Name | None = None
+    confidence: Confidence | None = None
+    baseline: BaselineRequirement | None = None
 
     @classmethod
     def load(cls, path: Location) -> "AcceptancePolicy":
@@ -84,10 +107,20 @@ class AcceptancePolicy(Grading, frozen=True):
 
         return load_policy(path)
 
-    def evaluate(self, report: "Report") -> "Decision":
+    def evaluate(self, report: "Report", baseline: "Report | None" = None) -> "Decision":
+        """With `baseline`, the one decision also says whether `report` is worse than it."""
         from inspect_verdict.decide.gate import gate
 
-        return gate(report, self.validated())
+        return gate(report, self.validated(), baseline)
+
+    def with_baseline(self, **settings: float | bool | None) -> "AcceptancePolicy":
+        """The policy, validated, with settings added to its `baseline` table. They may not overrule it."""
+        given: dict[str, Any] = {key: item for key, item in settings.items() if item is not None and item is not False}
+        present = msgspec.to_builtins(self.baseline) or {}
+        for key, value in given.items():
+            if present.get(key, value) != value:
+                raise VerdictError(f"The policy sets {key} under [baseline], and so does a flag. Set it in one place.")
+        return (replace(self, baseline=BaselineRequirement(**present | given)) if given else self).validated()
 
     def validated(self) -> "AcceptancePolicy":
         """The policy, checked as strictly as one from a file: constructors do not check types or ranges."""
@@ -107,7 +140,12 @@ def _path_text(value: object) -> str:
 
 
 LIMIT_TYPES = ("context", "time", "working", "message", "token", "turn", "cost", "operator", "custom")
-_TABLES: dict[str, type[Struct]] = {"": AcceptancePolicy, "checks": CheckRequirement, "slices": SliceRequirement}
+_TABLES: dict[str, type[Struct]] = {
+    "": AcceptancePolicy,
+    "baseline": BaselineRequirement,
+    "checks": CheckRequirement,
+    "slices": SliceRequirement,
+}
 
 
 def parse_policy(settings: Any, origin: str) -> AcceptancePolicy:
@@ -122,7 +160,8 @@ def parse_policy(settings: Any, origin: str) -> AcceptancePolicy:
         key, table = unknown[1], unknown[2] or ""
         homes = [name for name, shape in _TABLES.items() if key in shape.__struct_fields__]
         if homes:
-            hint = f"It belongs under [[{homes[0]}]]." if homes[0] else "It belongs at the top, above the first table."
+            header = "[baseline]" if homes[0] == "baseline" else f"[[{homes[0]}]]"
+            hint = f"It belongs under {header}." if homes[0] else "It belongs at the top, above the first table."
         else:
             hint = suggest(key, _TABLES[table].__struct_fields__)
         raise VerdictError(f"{origin}: unknown key {key!r}{f' in {table}' if table else ''}. {hint}") from error

@@ -14,8 +14,8 @@ from inspect_verdict.decide.causes import EXPLANATIONS
 from inspect_verdict.decide.decision import Decision
 from inspect_verdict.evidence.records import Attempt, Change, Detail, RunInfo, Usage
 from inspect_verdict.evidence.report import Report
+from inspect_verdict.render.lines import run_heading, table
 from inspect_verdict.render.plain import for_terminal, one_line
-from inspect_verdict.render.terminal import run_heading, table
 
 
 class ShownAttempt(Struct, frozen=True):

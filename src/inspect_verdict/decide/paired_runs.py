@@ -1,0 +1,136 @@
+"""Two runs read under one policy, case beside case."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from msgspec.structs import replace
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.decide.changes import Grades, PairedScope, Row
+from inspect_verdict.decide.comparability import obstacles
+from inspect_verdict.decide.measure import Thresholds
+from inspect_verdict.decide.outcomes import Cause, Reading, unmeasured
+from inspect_verdict.decide.pairing import Pairing, pair_cases, pair_prompts
+from inspect_verdict.decide.policy import AcceptancePolicy, BaselineRequirement, CheckRequirement, SliceRequirement
+from inspect_verdict.decide.tally import Tally, tally
+from inspect_verdict.evidence.records import Run
+from inspect_verdict.evidence.report import Report
+
+# As a `min_mean`, this has every graded score read, and fails none.
+_ANY_SCORE = -1e300
+
+
+@dataclass(frozen=True)
+class PairedRuns:
+    """The two tallies have the same columns. `obstacles` says, by check, why it is incomparable."""
+
+    baseline: Tally
+    candidate: Tally
+    pairing: Pairing
+    obstacles: Mapping[str, Sequence[str]]
+    scopes: Sequence[PairedScope]
+
+    @property
+    def claims(self) -> int:
+        return sum(scope.claims for scope in self.scopes)
+
+    @property
+    def legacy(self) -> bool:
+        return "none" in (self.baseline.run.info.identity, self.candidate.run.info.identity)
+
+
+def pair_runs(
+    runs: tuple[Run, Run], reports: tuple[Report, Report], policy: AcceptancePolicy, manifest: CaseManifest | None
+) -> PairedRuns:
+    rules = policy.baseline or BaselineRequirement()
+    before, after, grades = _tallies(runs, policy, manifest)
+    if all(run.info.identity == "digest" for run in runs):
+        pairing = pair_cases(before, after)
+    else:
+        pairing = pair_prompts(before, after, *reports) if rules.allow_legacy_identity else Pairing()
+    blocked = {name: list(obstacles(name, runs[0].info, runs[1].info, rules.allow_engine_change)) for name in grades}
+    slices = {part.tag: part for part in policy.slices}
+    scopes = []
+    for old, new in zip(before.columns, after.columns, strict=True):
+        check = new.requirement
+        rows = list(_rows(pairing, before, after, old.readings, new.readings))
+        tagged: dict[str, list[Row]] = defaultdict(list, {tag: [] for tag in slices})
+        for row in rows:
+            for tag in row.case.tags:
+                tagged[tag].append(row)
+        for name, members in [(None, rows), *sorted(tagged.items())]:
+            part = None if name is None else slices.get(name)
+            required = name is None or part is not None
+            scope = PairedScope(
+                run=after.run.info.id,
+                baseline_run=before.run.info.id,
+                check=check.name,
+                name="all" if name is None else f"tag:{name}",
+                required=required,
+                comparable=not blocked[check.name],
+                limits=Thresholds.of(check, part, policy.max_error_rate),
+                margin=_margin(rules, check, part) if required else None,
+                grades=grades[check.name],
+                rows=members,
+                unnamed=pairing.unnamed if name is None else 0,
+            )
+            if scope.claims_rate and (scope.margin or 0) >= 1:
+                raise VerdictError(
+                    f"A margin of {scope.margin:g} would allow any fall in the pass rate of {check.name}. "
+                    "Write five points as 0.05; a graded check can have a margin of its own under [[checks]]."
+                )
+            scopes.append(scope)
+    return PairedRuns(before, after, pairing, blocked, scopes)
+
+
+def _margin(rules: BaselineRequirement, check: CheckRequirement, part: SliceRequirement | None) -> float | None:
+    """None where any regression counts, as it always does on a critical check."""
+    margins = (part.margin if part else None, check.margin, rules.margin)
+    return None if check.critical or not rules.decides else next((m for m in margins if m is not None), None)
+
+
+def _tallies(
+    runs: tuple[Run, Run], policy: AcceptancePolicy, manifest: CaseManifest | None
+) -> tuple[Tally, Tally, dict[str, Grades | None]]:
+    """Both runs on every check that either has, and how each check is graded. One graded run makes both so."""
+
+    def read(checks: Sequence[CheckRequirement]) -> list[Tally]:
+        return [tally(run, replace(policy, checks=tuple(checks)), manifest) for run in runs]
+
+    def readings(tallies: Sequence[Tally]) -> dict[str, set[Reading]]:
+        found: dict[str, set[Reading]] = {check.name: set() for check in checks}
+        for counted, distinct in zip(tallies, results, strict=True):
+            for column in counted.columns:
+                found[column.requirement.name].update(map(column.reader.attempt, distinct) if column.reader else ())
+        return found
+
+    names = dict.fromkeys(check.name for run in reversed(runs) for check in run.info.checks if not check.member)
+    checks = policy.checks or [CheckRequirement(name) for name in names]
+    results = [{attempt.result for attempt in run.attempts} for run in runs]
+    tallies = read(checks)
+    seen = readings(tallies)
+    unmarked = {name for name, found in seen.items() if any(reading.cause is Cause.GRADED for reading in found)}
+    if unmarked:
+        tallies = read([replace(check, min_mean=_ANY_SCORE) if check.name in unmarked else check for check in checks])
+        seen = readings(tallies)
+    grades: dict[str, Grades | None] = {}
+    for name, found in seen.items():
+        values = {0.0, 1.0, *(reading.value for reading in found if reading.value is not None)}
+        grades[name] = Grades(max(values) - min(values), name not in unmarked) if len(values) > 2 else None
+    return tallies[0], tallies[1], grades
+
+
+def _rows(
+    pairing: Pairing, before: Tally, after: Tally, old: Sequence[Reading], new: Sequence[Reading]
+) -> Iterator[Row]:
+    not_run = unmeasured(Cause.NOT_RUN)
+    for i, j in pairing.on(old, new):
+        if i is not None and j is not None:
+            was, now = before.cases[i], after.cases[j]
+            yield Row(now if now.digest or now.id in after.attempts else was, was.id, old[i], new[j])
+        elif i is not None:
+            yield Row(before.cases[i], before.cases[i].id, old[i], not_run)
+        elif j is not None:
+            yield Row(after.cases[j], after.cases[j].id, not_run, new[j])

@@ -1,0 +1,83 @@
+"""The pieces that terminal views are made of."""
+
+import shutil
+import textwrap
+from collections.abc import Iterator, Mapping, Sequence
+
+from click import style
+
+from inspect_verdict.base.text import count, listing, percent
+from inspect_verdict.decide.findings import Answer, Finding, Kind
+from inspect_verdict.decide.summary import Repeats
+from inspect_verdict.evidence.records import RunInfo
+from inspect_verdict.render.plain import for_terminal, one_line
+
+COLOURS = {Answer.ACCEPT: "green", Answer.REJECT: "red", Answer.INDETERMINATE: "yellow"}
+EXAMPLES = 3
+_MARKS = {Kind.QUALITY: ("failed", "red"), Kind.EVIDENCE: ("missing", "yellow"), Kind.NOTE: ("note", "blue")}
+
+
+def run_heading(info: RunInfo) -> str:
+    epochs = f", {info.epochs} epochs" if info.epochs > 1 else ""
+    when = info.created[:16].replace("T", " ")
+    return style(one_line(f"{info.task} on {info.model}"), bold=True) + f", {when} UTC{epochs}"
+
+
+def table(header: Sequence[str], rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
+    """Aligned lines. The first `left` columns are text, and the rest numbers."""
+    cells = [list(header), *([one_line(cell, 60) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    lines = [
+        "  " + "  ".join(cell.ljust(widths[i]) if i < left else cell.rjust(widths[i]) for i, cell in enumerate(row))
+        for row in cells
+    ]
+    return [style(lines[0].rstrip(), dim=True), *map(str.rstrip, lines[1:])] if rows else []
+
+
+def named_table(rows: Sequence[Mapping[str, str]]) -> list[str]:
+    """A table without the columns that are empty throughout."""
+    header = [name for name in (rows[0] if rows else ()) if any(cells[name] for cells in rows)]
+    return table(header, [[cells[name] for name in header] for cells in rows])
+
+
+def _wrap(text: str, indent: int) -> list[str]:
+    width = min(max(shutil.get_terminal_size((120, 24)).columns, 60), 120) - indent
+    lines = textwrap.wrap(one_line(text), width, break_long_words=False, break_on_hyphens=False)
+    return [for_terminal(" " * indent + line) for line in lines]
+
+
+def wrapped(text: str, dim: bool = False) -> list[str]:
+    return [style(line, dim=True) if dim else line for line in _wrap(text, 2)]
+
+
+def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
+    if findings:
+        yield ""
+    for finding in findings:
+        mark, colour = _MARKS[finding.kind]
+        first, *rest = _wrap(finding.message, 11)
+        yield f"  {style(mark.ljust(7), fg=colour)}  {first.lstrip()}"
+        yield from rest
+
+
+def repeats_text(repeats: Repeats) -> str:
+    """pass^k for the first few k and the last, and the flaky cases."""
+    curve = [
+        f"pass^{k} {percent(chance)}"
+        for k, chance in enumerate(repeats.pass_k, 1)
+        if k <= 3 or k == len(repeats.pass_k)
+    ]
+    flaky = f"{count(len(repeats.flaky), 'flaky case')}: {listing(repeats.flaky)}" if repeats.flaky else "no flaky case"
+    return f"{', '.join(curve)}; {flaky}" if curve else flaky
+
+
+def repeat_lines(subject: str, repeats: Repeats | None) -> list[str]:
+    return wrapped(f"{subject}: {repeats_text(repeats)}") if repeats and (repeats.cases or repeats.flaky) else []
+
+
+def case_lines(case_id: str, fields: Mapping[str, str | None], remark: str = "") -> Iterator[str]:
+    shown = {name: text for name, text in fields.items() if text}
+    yield ""
+    yield f"  case {style(one_line(case_id, 80), bold=True)} {one_line(remark, 160)}".rstrip()
+    for name, text in shown.items():
+        yield f"    {style(name.ljust(max(map(len, shown))), dim=True)}  {one_line(text, 100)}"
