@@ -4,6 +4,7 @@ from hashlib import sha256
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from inspect_verdict.base.canonical import digest_of, short_label
 from inspect_verdict.cases.values import TRUTH, untyped
@@ -43,7 +44,7 @@ class Message(Struct, frozen=True):
     tool_calls: tuple[ToolCall, ...] = ()
 
 
-class Case(Struct, frozen=True, kw_only=True):
+class Case(Struct, frozen=True, kw_only=True, gc=False):
     """One question or task. `target` lists every accepted answer; with `choices`, as letters."""
 
     id: str = ""
@@ -57,6 +58,13 @@ class Case(Struct, frozen=True, kw_only=True):
     tags: tuple[str, ...] = ()
     source_id: str | None = None
     metadata: dict[str, Any] = {}
+
+    def __post_init__(self) -> None:
+        # `target="42"` is the natural thing to write, and must not become the two targets "4" and "2".
+        if isinstance(self.target, str) or isinstance(self.context, str) or isinstance(self.tags, str):
+            for name in ("target", "context", "tags"):
+                if isinstance(text := getattr(self, name), str):
+                    force_setattr(self, name, (text,) if text else ())
 
     @property
     def question(self) -> str:

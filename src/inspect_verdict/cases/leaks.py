@@ -1,26 +1,81 @@
 """What a manifest refuses to freeze."""
 
-from collections.abc import Hashable, Mapping, Sequence
+import re
+import unicodedata
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import NamedTuple
 
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.cases.case import Case
+from inspect_verdict.base.text import clip, count
+from inspect_verdict.cases.case import Case, CaseEntry, media_hashes
+
+Identified = Sequence[tuple[CaseEntry, Case]]
 
 
-def refuse_leaks(splits: Mapping[str, Sequence[Case]]) -> None:
-    ids: dict[str, str] = {}
-    owners: dict[Hashable, tuple[str, str]] = {}
+def refuse_repeated_ids(splits: Mapping[str, Identified]) -> None:
+    homes: dict[str, str] = {}
     for split, cases in splits.items():
-        for case in cases:
-            if case.id in ids:
-                raise VerdictError(f"The id {case.id!r} occurs twice (in {ids[case.id]} and {split}).")
-            ids[case.id] = split
-            question = tuple(
-                " ".join(str(part).casefold().split()) for part in (case.input, case.context, case.choices)
-            )
-            for shared, key in (("the same input", question), ("one source", case.source_id)):
-                other_split, other = owners.setdefault(key, (split, case.id))
-                if key is not None and other_split != split:
-                    raise VerdictError(
-                        f"Leak: {other!r} in {other_split} and {case.id!r} in {split} have {shared}. "
-                        "Keep them in one split."
-                    )
+        for entry, _ in cases:
+            if entry.id in homes:
+                where = f"twice in {split}" if homes[entry.id] == split else f"in {homes[entry.id]} and in {split}"
+                raise VerdictError(
+                    f"The id {clip(entry.id, 80)!r} occurs {where}. "
+                    "Make ids unique, or leave out --id to derive them from the content."
+                )
+            homes[entry.id] = split
+
+
+def refuse_leaks(splits: Mapping[str, Identified]) -> None:
+    if len(splits) < 2:
+        return
+    if leaks := _shared(splits, lambda case: case.source_id):
+        raise _refusal(leaks, f"share the source {clip(leaks[0].case.source_id or '', 60)!r}")
+    # Splitting every text into words is slow, so it is kept for texts that are equal without their spaces.
+    suspects = {_squeezed(leak.case) for leak in _shared(splits, _squeezed)}
+    if suspects and (leaks := _shared(splits, lambda case: _words(case) if _squeezed(case) in suspects else None)):
+        raise _refusal(leaks, f"have the same input ({clip(leaks[0].case.question, 60)!r})")
+
+
+class _Leak(NamedTuple):
+    case: Case
+    first: tuple[str, str]
+    second: tuple[str, str]
+    """An id and its split."""
+
+
+def _shared(splits: Mapping[str, Identified], key_of: Callable[[Case], Hashable | None]) -> list[_Leak]:
+    owners: dict[Hashable, tuple[str, str]] = {}
+    leaks = []
+    for split, cases in splits.items():
+        for entry, case in cases:
+            if (key := key_of(case)) is not None and (owner := owners.setdefault(key, (entry.id, split)))[1] != split:
+                leaks.append(_Leak(case, owner, (entry.id, split)))
+    return leaks
+
+
+def _refusal(leaks: list[_Leak], fault: str) -> VerdictError:
+    named = " and ".join(f"{clip(name, 80)!r} in {split}" for name, split in (leaks[0].first, leaks[0].second))
+    more = f", with {count(len(leaks) - 1, 'more leak')} of that kind" if len(leaks) > 1 else ""
+    return VerdictError(
+        f"Leak: {named} {fault}{more}. Keep such cases in one split, or freeze one split alone with --split."
+    )
+
+
+def _posed(case: Case) -> str:
+    """All that the model is shown, without letter case or the order of the choices."""
+    if isinstance(case.input, str):
+        parts = [case.input, *media_hashes(case.media)] if case.media else [case.input]
+    else:
+        parts = [part for message in case.input for part in (message.content, *media_hashes(message.media))]
+    if case.context or case.choices:
+        parts += ["", *case.context, "", *sorted(case.choices, key=lambda choice: "".join(choice.casefold().split()))]
+    return unicodedata.normalize("NFC", "\0".join(parts)).casefold()
+
+
+def _squeezed(case: Case) -> str:
+    return "".join(_posed(case).split())
+
+
+def _words(case: Case) -> tuple[str, ...]:
+    """Spacing matters only between words: `2+2` is `2 + 2`, but `1 23` is not `12 3`."""
+    return tuple(re.findall(r"\w+|\S", _posed(case)))

@@ -1,85 +1,148 @@
 """The lock file that freezes a dataset's splits."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
+from operator import attrgetter, itemgetter
+from pathlib import Path, PurePath
+from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, structs
 
-from inspect_verdict.base.canonical import digest_of, short_label
+from inspect_verdict.base.canonical import digest_of
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, check_output, read_bytes, write_atomically
-from inspect_verdict.base.text import listing, suggest
+from inspect_verdict.base.files import Location, check_output, is_url, read_bytes, write_atomically
+from inspect_verdict.base.text import redact, suggest
+from inspect_verdict.cases import hub
 from inspect_verdict.cases.case import Case, CaseEntry
-from inspect_verdict.cases.leaks import refuse_leaks
-from inspect_verdict.cases.mapping import Columns, cases_of
-from inspect_verdict.cases.sources import file_rows, split_files
+from inspect_verdict.cases.changes import Changes, changes_between
+from inspect_verdict.cases.leaks import Identified, refuse_leaks, refuse_repeated_ids
+from inspect_verdict.cases.mapping import Columns, RowMapping
+from inspect_verdict.cases.reading import Progress, collector_paused, read_split
+from inspect_verdict.cases.sources import MANIFEST_MARK, Data, Source, open_source, reopen
 
 SCHEMA = "inspect-verdict.manifest/v1"
 
 
-class Source(Struct, frozen=True, forbid_unknown_fields=True):
-    path: str
+class Subset(Struct, frozen=True, forbid_unknown_fields=True):
+    """How a manifest was drawn from the one with the digest `of`."""
+
+    of: str
+    size: int
+    seed: int
 
 
-class ManifestDocument(Struct, frozen=True, forbid_unknown_fields=True):
-    """A manifest as it is stored."""
+class ManifestDocument(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """A manifest as it is stored. It has no columns when its cases were made in Python."""
 
     schema: str
     name: str
     digest: str
     source: Source
-    columns: Columns
+    columns: Columns | None = None
+    subset: Subset | None = None
     splits: dict[str, tuple[CaseEntry, ...]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class CaseManifest:
     """Where the cases are and what each must be. It holds none of their content."""
 
     name: str
-    source: Path
-    columns: Columns
+    source: Source
+    columns: Columns | None
     splits: Mapping[str, tuple[CaseEntry, ...]]
+    drawn: Subset | None = None
 
     @classmethod
-    def build(cls, source: Location, columns: Columns, splits: Sequence[str] = ()) -> "CaseManifest":
-        path = Path(source)
-        cases = {split: _read_split(path, split, columns) for split in splits or split_files(path)}
-        refuse_leaks(cases)
-        return cls(path.resolve().stem, path.resolve(), columns, {split: _entries(cases[split]) for split in cases})
+    def build(
+        cls,
+        source: Any,
+        columns: RowMapping | None = None,
+        splits: str | Sequence[str] = (),
+        *,
+        name: str | None = None,
+        config: str | None = None,
+        revision: str | None = None,
+        encoding: str | None = None,
+        limit: int | None = None,
+        progress: Progress | None = None,
+    ) -> "CaseManifest":
+        """Freeze a path, a Hub dataset, a Dataset or DatasetDict, a list of rows or cases, or a dict of such lists.
+
+        `columns` may be a function from a row to a `Case`. `limit` takes each split's first rows; a stream needs it.
+        """
+        if limit is not None and limit < 1:
+            raise VerdictError(f"The limit is {limit}, and must be at least 1.")
+        wanted = [splits] if isinstance(splits, str) else sorted(set(splits))
+        data = open_source(source, Source(config=config, revision=revision, encoding=encoding, limit=limit), wanted)
+        with collector_paused():
+            found = {split: read_split(data, split, columns, progress) for split in wanted or data.splits}
+            refuse_leaks(found)
+            refuse_repeated_ids(found)
+            entries = {split: _by_id(entry for entry, _ in cases) for split, cases in found.items()}
+            del found
+        name = name or PurePath(data.source.hub or data.source.path or "cases").name.partition(".")[0] or "cases"
+        return cls(name, data.source, columns if isinstance(columns, Columns) else None, entries)
 
     @classmethod
     def load(cls, path: Location) -> "CaseManifest":
+        """Read a manifest from a path or URL, such as `hf://datasets/OWNER/NAME/cases.json`."""
+        location = os.fspath(path)
+        content = read_bytes(hub.download(*hub.HubPath.parse(location)) if hub.is_hub_url(location) else location)
+        shown = redact(location)
         try:
-            stored = msgspec.json.decode(read_bytes(path), type=ManifestDocument)
-        except msgspec.DecodeError as error:
-            raise VerdictError(f"{path} is not a manifest: {error}.") from error
+            stored = msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"), type=ManifestDocument)
+        except (msgspec.DecodeError, UnicodeError) as error:
+            raise VerdictError(f"{shown} is not a manifest: {error}.") from error
         if stored.schema != SCHEMA:
-            raise VerdictError(f"{path} has the format {stored.schema!r}; this release reads {SCHEMA!r}.")
-        manifest = cls(stored.name, Path(path).resolve().parent / stored.source.path, stored.columns, stored.splits)
+            raise VerdictError(f"{shown} has the format {stored.schema!r}; this release reads {SCHEMA!r}.")
+        source = stored.source
+        if source.path is not None and not is_url(source.path):
+            # The data of a remote manifest is not on this machine, whatever path it names.
+            beside = None if is_url(location) else os.path.normpath(Path(path).resolve().parent / source.path)
+            source = structs.replace(source, path=beside)
+        manifest = cls(stored.name, source, stored.columns, stored.splits, stored.subset)
         if manifest.digest != stored.digest:
-            raise VerdictError(f"{path} was edited after it was built. Build it again with `verdict manifest build`.")
+            raise VerdictError(f"{shown} was edited after it was built. Build it again with `verdict manifest build`.")
         return manifest
 
     @cached_property
     def digest(self) -> str:
-        return digest_of({split: sorted((e.id, e.digest) for e in entries) for split, entries in self.splits.items()})
+        """Tags and source ids are covered here too, since a gate reads them from the manifest and not from the data."""
+        with collector_paused():
+            rows = {
+                split: sorted(map(structs.astuple, entries), key=itemgetter(0))
+                for split, entries in self.splits.items()
+            }
+            return digest_of(rows)
+
+    def __repr__(self) -> str:
+        sizes = {split: len(entries) for split, entries in self.splits.items()}
+        return f"CaseManifest({self.name!r}, digest={self.digest[:12]!r}, splits={sizes})"
 
     def save(self, path: Location) -> None:
-        check_output(path, lambda head: SCHEMA.encode() in head)
-        source = Source(Path(os.path.relpath(self.source, Path(path).resolve().parent)).as_posix())
+        check_destination(path)
+        source = self.source
+        if source.path is not None and not is_url(source.path):
+            relative = os.path.relpath(os.path.realpath(source.path), Path(path).resolve().parent)
+            source = structs.replace(source, path=Path(relative).as_posix())
+        write_atomically(path, self.encode(source))
+
+    def encode(self, source: Source) -> bytes:
+        """The stored form, with one case a line so that git diffs it."""
         encode = msgspec.json.encode
-        head = {"schema": SCHEMA, "name": self.name, "digest": self.digest, "source": source, "columns": self.columns}
+        head = {"schema": SCHEMA, "name": self.name, "digest": self.digest, "source": source}
+        head |= {key: value for key, value in (("columns", self.columns), ("subset", self.drawn)) if value}
         fields = b"".join(b"%b: %b,\n" % (encode(key), encode(value)) for key, value in head.items())
         splits = b",\n".join(
             b"%b: [\n%b\n]" % (encode(split), b",\n".join(map(encode, entries)))
             for split, entries in sorted(self.splits.items())
         )
-        write_atomically(path, b'{\n%b"splits": {\n%b\n}\n}\n' % (fields, splits))
+        return b'{\n%b"splits": {\n%b\n}\n}\n' % (fields, splits)
 
     def split_name(self, split: str | None = None) -> str:
         """`split` if the manifest has it. By default the only split, or else `test`."""
@@ -89,38 +152,82 @@ class CaseManifest:
             raise VerdictError(f"The manifest {self.name!r} has no split {split!r}. {suggest(split, self.splits)}")
         return split
 
-    def cases(self, split: str | None = None, source: Location | None = None) -> list[tuple[CaseEntry, Case]]:
-        """Each entry of a split with its case, read from the source. Any difference from the manifest is an error."""
+    def cases(
+        self, split: str | None = None, source: Any = None, mapping: RowMapping | None = None
+    ) -> list[tuple[CaseEntry, Case]]:
+        """Each entry of a split with its case, read from the source or a copy of it. Any difference is an error."""
         split = self.split_name(split)
-        found = _read_split(Path(source or self.source), split, self.columns)
-        refuse_leaks({split: found})
-        cases = {case.id: case for case in found}
-        frozen = {entry.id: entry.digest for entry in self.splits[split]}
-        differences = {
-            "changed": [name for name, case in cases.items() if name in frozen and frozen[name] != case.digest],
-            "missing": [name for name in frozen if name not in cases],
-            "new": [name for name in cases if name not in frozen],
-        }
-        if described := "; ".join(f"{kind}: {listing(names)}" for kind, names in differences.items() if names):
+        data = reopen(self.source, [split], source)
+        with collector_paused():
+            found = self._read(data, split, mapping, None)
+            changes = changes_between({split: self.splits[split]}, {split: (entry for entry, _ in found)})
+        if not changes.same:
             raise VerdictError(
-                f"The split {split!r} of {self.source} is not what the manifest froze ({described}). "
+                f"The split {split!r} of {data.source} is not what the manifest froze ({changes}). "
                 "Restore the data, or build the manifest again."
             )
-        entries = {entry.id: entry for entry in self.splits[split]}
-        return [(entries[case.id], case) for case in found]
+        return list(found)
+
+    def verify(
+        self,
+        source: Any = None,
+        mapping: RowMapping | None = None,
+        *,
+        splits: Sequence[str] = (),
+        revision: str | None = None,
+        progress: Progress | None = None,
+    ) -> Changes:
+        """How the source, a copy of it or another revision of it differs from what was frozen."""
+        names = sorted({self.split_name(split) for split in splits or self.splits})
+        data = reopen(self.source, names, source, revision)
+        with collector_paused():
+            found = {split: self._read(data, split, mapping, progress) for split in names}
+            refuse_repeated_ids(found)
+            now = {split: (entry for entry, _ in cases) for split, cases in found.items()}
+            return changes_between({split: self.splits[split] for split in names}, now)
+
+    def diff(self, new: "CaseManifest") -> Changes:
+        with collector_paused():
+            return changes_between(self.splits, new.splits)
+
+    def subset(self, size: int, seed: int = 0, splits: Sequence[str] = ()) -> "CaseManifest":
+        """Whole sources, drawn until each split has `size` cases or more. A larger size keeps a smaller one's cases."""
+        if size < 1:
+            raise VerdictError(f"The size is {size}, and must be at least 1.")
+        drawn = {}
+        for split in sorted({self.split_name(split) for split in splits or self.splits}):
+            sizes = Counter(entry.source for entry in self.splits[split])
+            chosen, total = set(), 0
+            for source in sorted(sizes, key=lambda source: digest_of([seed, source])):
+                if total >= size:
+                    break
+                chosen.add(source)
+                total += sizes[source]
+            drawn[split] = tuple(entry for entry in self.splits[split] if entry.source in chosen)
+        return replace(self, name=f"{self.name}-subset", splits=drawn, drawn=Subset(self.digest, size, seed))
+
+    def push(self, destination: str, *, with_data: bool = False, public: bool = False) -> str:
+        """Put the manifest in a dataset repository on the Hub, and give its URL at the new commit."""
+        from inspect_verdict.cases.sharing import push
+
+        return push(self, destination, with_data, public)
+
+    def _read(self, data: Data, split: str, mapping: RowMapping | None, progress: Progress | None) -> Identified:
+        if not (mapping or self.columns or data.objects):
+            raise VerdictError(f"A Python function made the cases of {self.name!r}. Pass it again as `mapping`.")
+        found = read_split(data, split, mapping or self.columns, progress)
+        if self.drawn:
+            ids, sources = ({key(e) for e in self.splits[split]} for key in (attrgetter("id"), attrgetter("source")))
+            found = [(entry, case) for entry, case in found if entry.id in ids or entry.source in sources]
+        refuse_repeated_ids({split: found})
+        return found
 
 
-def _read_split(source: Path, split: str, columns: Columns) -> list[Case]:
-    files = split_files(source)
-    if split not in files:
-        raise VerdictError(f"{source} has no split {split!r}. {suggest(split, files)}")
-    if not (cases := cases_of(file_rows(files[split]), columns)):
-        raise VerdictError(f"{files[split]} has no rows.")
-    return cases
+def check_destination(path: Location, inputs: Iterable[Location] = ()) -> None:
+    if is_url(path):
+        raise VerdictError("A manifest is saved to a local file. To share it on the Hub, use `verdict manifest push`.")
+    check_output(path, lambda head: MANIFEST_MARK in head[:128], inputs)
 
 
-def _entries(cases: Iterable[Case]) -> tuple[CaseEntry, ...]:
-    return tuple(
-        CaseEntry(case.id, case.digest, case.source_id and short_label(case.source_id), tuple(sorted(set(case.tags))))
-        for case in sorted(cases, key=lambda case: case.id)
-    )
+def _by_id(entries: Iterable[CaseEntry]) -> tuple[CaseEntry, ...]:
+    return tuple(sorted(entries, key=attrgetter("id")))

@@ -2,70 +2,221 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import clip, suggest
 from inspect_verdict.cases.case import Case
-from inspect_verdict.cases.tables import Row, cell
+from inspect_verdict.cases.choices import READINGS, choices_of, lettered
+from inspect_verdict.cases.media import Fetch, media_of
+from inspect_verdict.cases.messages import prompt_of
+from inspect_verdict.cases.tables import ABSENT, Row, find_cell, key_of, no_column
+from inspect_verdict.cases.tools import calls_of, definitions_of
+from inspect_verdict.cases.values import TRUTH, decoded, text_of, untyped
+
+Names = str | tuple[str, ...]
 
 
 class Columns(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Which column fills each field of a case. A column enters a case only if it is named here."""
+    """Which columns fill each field of a case. A column enters a case only if it is named here."""
 
     input: str
-    target: str | None = None
+    target: Names | None = None
     target_pattern: str | None = None
     id: str | None = None
     source_id: str | None = None
-    context: str | None = None
-    choices: str | None = None
-    tags: tuple[str, ...] = ()
-    metadata: tuple[str, ...] = ()
+    context: Names | None = None
+    choices: Names | None = None
+    tags: Names = ()
+    metadata: Names = ()
+    media: Names = ()
+    tools: str | None = None
+    expected_tool_calls: str | None = None
+    target_as: str | None = None
+    """How a target names a choice: letter, index, number or text. By default, the one way that fits every row."""
+    json_columns: Names = ()
+    """Columns whose text is JSON, which is how a delimited file holds a list of targets or a conversation."""
 
-    def case(self, row: Row) -> Case:
-        text = "".join(_texts(row, self.input))
-        if not text.strip():
-            raise VerdictError(f"the input {self.input!r} is empty.")
-        return Case(
-            id="".join(_texts(row, self.id)),
-            input=text,
-            target=tuple(self._extract(target) for target in _texts(row, self.target)),
-            choices=_texts(row, self.choices),
-            context=_texts(row, self.context),
-            tags=tuple(tag for column in self.tags for tag in _texts(row, column)),
-            source_id="".join(_texts(row, self.source_id)) or None,
-            metadata={column: cell(row, column) for column in self.metadata},
-        )
-
-    def _extract(self, target: str) -> str:
-        if self.target_pattern is None:
-            return target
-        found = re.search(self.target_pattern, target)
-        if found is None:
-            raise VerdictError(f"the target does not match {self.target_pattern!r}.")
-        return found[1 if found.re.groups else 0].strip()
-
-
-def _texts(row: Row, column: str | None) -> tuple[str, ...]:
-    value = None if column is None else cell(row, column)
-    return tuple(str(item) for item in (value if isinstance(value, list) else [value]) if item not in (None, ""))
-
-
-def cases_of(rows: Iterable[tuple[str, Row]], columns: Columns) -> list[Case]:
-    """The rows' cases. One without an id is named after its content, and its repeats get -2, -3 and so on."""
-    cases = []
-    repeats: Counter[str] = Counter()
-    for place, row in rows:
+    def __post_init__(self) -> None:
+        if self.target_as is not None and self.target_as not in READINGS:
+            raise VerdictError(f"A target cannot be read as {self.target_as!r}. {suggest(self.target_as, READINGS)}")
+        if self.target_pattern is not None and not self.target:
+            raise VerdictError("A target pattern needs a target column. Name one with --target.")
         try:
-            case = columns.case(row)
+            re.compile(self.target_pattern or "")
+        except re.error as error:
+            raise VerdictError(f"The target pattern {self.target_pattern!r} is not valid: {error}.") from error
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Every column that is read."""
+        single = (self.input, self.id, self.source_id, self.tools, self.expected_tool_calls)
+        several = (self.target, self.context, self.choices, self.tags, self.metadata, self.media)
+        return tuple(dict.fromkeys(name for names in (*single, *several) for name in _each(names)))
+
+
+RowMapping = Columns | Callable[[Any], Case]
+
+
+def _each(names: Names | None) -> tuple[str, ...]:
+    return (names,) if isinstance(names, str) else tuple(names or ())
+
+
+def cases_of(rows: Iterable[tuple[str, Any, Fetch | None]], mapping: RowMapping | None) -> list[Case]:
+    """A case for each row of a split, given with its place and the way to its media files."""
+    reader = _ColumnReader(mapping) if isinstance(mapping, Columns) else None
+    cases, places = [], []
+    for place, row, fetch in rows:
+        try:
+            if reader and not isinstance(row, Case):
+                case = reader.case(row, fetch)
+            else:
+                case = _checked(mapping(row) if callable(mapping) and not isinstance(row, Case) else row, fetch)
+            if not case.media and isinstance(case.input, str) and not case.input.strip():
+                raise VerdictError("the input is empty. Fill it in, or delete the row.")
         except VerdictError as error:
             raise VerdictError(f"{place}: {error}") from error
-        if not case.id:
-            name = case.digest[:16]
-            repeats[name] += 1
-            case = replace(case, id=name if repeats[name] == 1 else f"{name}-{repeats[name]}")
         cases.append(case)
+        places.append(place)
+    if reader and cases:
+        reader.check_columns(len(cases), places[0])
+        if reader.choices:
+            return lettered(cases, places, reader.columns.target_as)
     return cases
+
+
+class _ColumnReader:
+    """Reads one split. A JSON row may leave out an optional column, but some row must have it."""
+
+    def __init__(self, columns: Columns) -> None:
+        self.columns = columns
+        self.targets, self.choices, self.context = map(_each, (columns.target, columns.choices, columns.context))
+        self.tags, self.metadata, self.media = map(_each, (columns.tags, columns.metadata, columns.media))
+        self._pattern = None if columns.target_pattern is None else re.compile(columns.target_pattern)
+        self._json = _each(columns.json_columns)
+        if unused := [name for name in self._json if name not in columns.names]:
+            raise VerdictError(f"The JSON column {unused[0]!r} fills no field. {suggest(unused[0], columns.names)}")
+        only_target = self.targets if len(self.targets) == 1 and not columns.expected_tool_calls else ()
+        self._required = {columns.input, columns.id, *only_target}
+        self._spelling = {name: name for name in columns.names}
+        self._absences: Counter[str] = Counter()
+        self._example: Row = {}
+
+    def case(self, row: Row, fetch: Fetch | None) -> Case:
+        columns, cell = self.columns, self._cell
+        if not hasattr(row, "get"):
+            raise VerdictError(f"a row must be a mapping or a Case, and this is a {type(row).__name__}.")
+        prompt = cell(row, columns.input)
+        media = media_of([cell(row, name) for name in self.media], fetch) if self.media else ()
+        if not isinstance(prompt, str):
+            prompt, media = prompt_of(prompt, media, fetch)
+        target = self._texts(row, self.targets)
+        if self._pattern:
+            target = tuple(_extract(self._pattern, text) for text in target or ("",))
+        choices: tuple[str, ...] = ()
+        if self.choices:
+            choices, letters = choices_of([cell(row, name) for name in self.choices])
+            if not columns.target_as:
+                target = tuple(letters.get(text, text) for text in target)
+        name = text_of(cell(row, columns.id)).strip() if columns.id else ""
+        if columns.id and not name:
+            raise VerdictError(f"the id {columns.id!r} is empty.")
+        calls = columns.expected_tool_calls
+        return Case(
+            id=name,
+            input=prompt,
+            media=media,
+            target=target,
+            choices=choices,
+            context=self._texts(row, self.context) if self.context else (),
+            tools=definitions_of(cell(row, columns.tools)) if columns.tools else (),
+            expected_tool_calls=calls_of(cell(row, calls)) if calls else None,
+            tags=_tags([cell(row, name) for name in self.tags]) if self.tags else (),
+            source_id=_label(cell(row, columns.source_id)) or None if columns.source_id else None,
+            metadata=_metadata({name: cell(row, name) for name in self.metadata}) if self.metadata else {},
+        )
+
+    def check_columns(self, rows: int, place: str) -> None:
+        for name, absences in self._absences.items():
+            if absences >= rows:
+                raise VerdictError(f"{place}: {no_column(name, self._example)}")
+
+    def _cell(self, row: Row, name: str) -> Any:
+        value = row.get(self._spelling[name], ABSENT)
+        if value is ABSENT:
+            if "." not in name:
+                self._spelling[name] = key_of(row, name) or name
+            value = find_cell(row, name)
+            if value is ABSENT:
+                if name in self._required:
+                    raise VerdictError(no_column(name, row))
+                self._absences[name] += 1
+                self._example = self._example or row
+                return None
+        return decoded(value) if name in self._json else value
+
+    def _texts(self, row: Row, names: tuple[str, ...]) -> tuple[str, ...]:
+        texts: tuple[str, ...] = ()
+        for name in names:
+            value = self._cell(row, name)
+            if isinstance(value, dict) and isinstance(value.get("text"), list):
+                raise VerdictError(f"{name!r} is a nested column. Name the part to use, such as {name}.text.")
+            texts += (value,) if isinstance(value, str) and value else _texts(value)
+        return texts
+
+
+def _texts(value: Any) -> tuple[str, ...]:
+    return tuple(filter(None, map(text_of, value if isinstance(value, list | tuple) else [value])))
+
+
+def _label(value: Any) -> str:
+    """Labels group cases, so a stray space must not make a second source or slice."""
+    text = text_of(value).strip()
+    return TRUTH.get(text, text)
+
+
+def _tags(cells: Iterable[Any]) -> tuple[str, ...]:
+    tags: set[str] = set()
+    for value in cells:
+        if isinstance(value, str) and (value.startswith('["') or value == "[]"):
+            value = decoded(value)
+        tags.update(map(_label, value) if isinstance(value, list | tuple) else [_label(value)])
+    tags.discard("")
+    return tuple(sorted(tags))
+
+
+def _metadata(values: dict[str, Any]) -> dict[str, Any]:
+    untyped(values)  # Fails on what cannot be digested, while the row can still be named.
+    return values
+
+
+def _extract(pattern: re.Pattern[str], target: str) -> str:
+    found = pattern.search(target)
+    if found is None or not (kept := (found[1 if pattern.groups else 0] or "").strip()):
+        raise VerdictError(f"the target {clip(target, 60)!r} does not match the pattern {pattern.pattern!r}.")
+    return kept
+
+
+def _checked(case: Any, fetch: Fetch | None) -> Case:
+    """A case from Python, in the form that a row with the same values would take."""
+    if not isinstance(case, Case):
+        raise VerdictError(f"expected a Case, not a {type(case).__name__}. Give Columns, or a function that makes one.")
+    prompt, media = prompt_of(case.input, media_of(case.media, fetch), fetch)
+    return replace(
+        case,
+        id=text_of(case.id).strip(),
+        input=prompt,
+        media=media,
+        target=_texts(case.target),
+        choices=choices_of([case.choices])[0],
+        context=_texts(case.context),
+        tools=definitions_of(case.tools),
+        expected_tool_calls=calls_of(case.expected_tool_calls),
+        tags=_tags([case.tags]),
+        source_id=_label(case.source_id) or None,
+        metadata=_metadata(case.metadata),
+    )

@@ -4,13 +4,17 @@ import base64
 import binascii
 import io
 import re
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import is_url, read_bytes
+from inspect_verdict.base.files import is_url
 from inspect_verdict.base.text import clip
 from inspect_verdict.cases.case import Media
+
+Fetch = Callable[[str], bytes]
+"""Reads a file that a row names."""
 
 # What Inspect can deliver. The bytes decide, since a file's name is not part of a case's digest.
 _SIGNATURES = {
@@ -23,15 +27,15 @@ _SIGNATURES = {
 }
 
 
-def media_of(value: Any, folder: Path | None = None) -> tuple[Media, ...]:
-    """A cell's media: bytes, a data URL, Datasets' `{bytes, path}`, or a path from `folder`; or a list of those."""
+def media_of(value: Any, fetch: Fetch | None = None) -> tuple[Media, ...]:
+    """A cell's media: bytes, a data URL, Datasets' `{bytes, path}`, or a path; or a list of those."""
     if isinstance(value, list | tuple):
-        return tuple(media for item in value for media in media_of(item, folder))
+        return tuple(media for item in value for media in media_of(item, fetch))
     if isinstance(value, dict) and value.keys() & {"bytes", "path"}:
         value = value.get("bytes") or value.get("path")
     if value is None or value == "":
         return ()
-    data = _bytes(value, folder)
+    data = _bytes(value, fetch)
     for kind, signature in _SIGNATURES.items():
         if re.match(signature, data, re.DOTALL):
             return (Media(kind, data),)
@@ -39,7 +43,7 @@ def media_of(value: Any, folder: Path | None = None) -> tuple[Media, ...]:
     raise VerdictError(f"{named} is not PNG, JPEG, GIF, WebP, WAV or MP3, which are what a model can be sent.")
 
 
-def _bytes(value: Any, folder: Path | None) -> bytes:
+def _bytes(value: Any, fetch: Fetch | None) -> bytes:
     if isinstance(value, Media):
         return value.data
     if isinstance(value, bytes):
@@ -53,10 +57,10 @@ def _bytes(value: Any, folder: Path | None) -> bytes:
         return from_data_url(value).data
     if not isinstance(value, str | Path):
         raise VerdictError(f"a value of type {type(value).__name__} is not an image or a sound.")
-    if folder is None or is_url(value):
+    if fetch is None or is_url(value):
         # Otherwise remote data could have any file of this machine, or any address, read and sent to a model.
         raise VerdictError(f"{clip(str(value), 60)} is outside the data. Put the media's bytes in the dataset.")
-    return read_bytes(folder / value)
+    return fetch(str(value))
 
 
 def data_url(media: Media) -> str:

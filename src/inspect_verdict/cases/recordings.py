@@ -1,16 +1,17 @@
 """Outputs that were recorded outside Inspect, for replay."""
 
-from pathlib import PurePath
 from typing import Any
 
-import msgspec
 from msgspec import Struct
 
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import Location
 from inspect_verdict.base.text import clip
 from inspect_verdict.cases.case import ToolCall
-from inspect_verdict.cases.tables import DELIMITED, Row, cell, read_rows
+from inspect_verdict.cases.delimited import fold
+from inspect_verdict.cases.tables import ABSENT, Row, cell, find_cell, no_column, read_rows, suffix_of
+from inspect_verdict.cases.tools import calls_of
+from inspect_verdict.cases.values import text_of
 
 
 class Recording(Struct, frozen=True):
@@ -24,23 +25,23 @@ class Recordings:
     """A file's rows, found by case id or by input text. A row without an epoch is the first epoch only."""
 
     def __init__(self, path: Location, output: str = "output", key: str | None = None) -> None:
-        self._rows: dict[tuple[str, int], Recording | None] = {}
+        rows = _rows(path, output, key)
+        first = rows[0][1]
+        key = key or ("input" if find_cell(first, "id") is ABSENT and find_cell(first, "input") is not ABSENT else "id")
+        # An id such as "7" may also be another case's whole input, so a column of known meaning is read one way only.
+        self._by_id, self._by_input = fold(key) != "input", not key.casefold().endswith("id")
+        answered = any(find_cell(row, output) is not ABSENT for _, row in rows)
+        if not answered and (output != "output" or all(find_cell(row, "tool_calls") is ABSENT for _, row in rows)):
+            raise VerdictError(f"{rows[0][0]}: {no_column(output, first)}")
         # An empty cell cannot say whether the answer was empty or lost, so it measures nothing.
-        absent = (None, "") if PurePath(path).suffix.lower() in DELIMITED else (None,)
-        rows = list(read_rows(path))
-        if not rows:
-            raise VerdictError(f"{path} has no rows.")
-        key = key or ("id" if "id" in rows[0][1] or "input" not in rows[0][1] else "input")
-        if all(_optional(row, output) is None and "tool_calls" not in row for _, row in rows):
-            self._read(rows[0][0], rows[0][1], output)
+        empty_is_lost = "json" not in suffix_of(path)
+        self._rows: dict[tuple[str, int], Recording | None] = {}
         for place, row in rows:
             try:
-                trial = (str(self._read(place, row, key)).strip(), int(row.get("epoch") or 1))
-                calls = _calls(row.get("tool_calls"))
-            except (msgspec.MsgspecError, TypeError, ValueError) as error:
-                raise error if isinstance(error, VerdictError) else VerdictError(f"{place}: {error}.") from None
-            text = _optional(row, output)
-            recording = Recording("" if text is None else str(text), calls) if text not in absent or calls else None
+                trial = (_key(row, key), _epoch(row))
+                recording = _recording(row, output, empty_is_lost)
+            except VerdictError as error:
+                raise VerdictError(f"{place}: {error}") from error
             if self._rows.setdefault(trial, recording) != recording:
                 raise VerdictError(
                     f"{place}: {clip(trial[0], 60)!r} was already recorded differently. "
@@ -48,24 +49,50 @@ class Recordings:
                 )
 
     def find(self, case_id: str, text: str, epoch: int = 1) -> Recording | None:
-        return self._rows.get((case_id, epoch)) or self._rows.get((text.strip(), epoch))
+        if self.has_id(case_id, epoch):
+            return self._rows[case_id, epoch]
+        return self._rows.get((text.strip(), epoch)) if self._by_input else None
 
-    @staticmethod
-    def _read(place: str, row: Row, column: str) -> Any:
-        try:
-            return cell(row, column)
-        except VerdictError as error:
-            raise VerdictError(f"{place}: {error}") from error
+    def has_id(self, case_id: str, epoch: int) -> bool:
+        return self._by_id and (case_id, epoch) in self._rows
+
+
+def _rows(path: Location, output: str, key: str | None) -> list[tuple[str, Row]]:
+    try:
+        rows = list(read_rows(path, expected=[output, key] if key else [output, "id", "input"]))
+    except VerdictError as error:
+        if isinstance(error.__cause__, UnicodeError):
+            raise VerdictError(f"{path} is not UTF-8 text. Save it as UTF-8.") from error
+        raise
+    if not rows:
+        raise VerdictError(f"{path} has no rows.")
+    place, first = rows[0]
+    named = any(find_cell(first, column) is not ABSENT for column in (output, key or "id", "input"))
+    if len(rows) == 1 and suffix_of(path) == ".json" and not named and all(isinstance(v, str) for v in first.values()):
+        # One object from ids to answers, as SQuAD's predictions are.
+        return [(place, {key or "id": name, output: answer}) for name, answer in first.items()] or rows
+    return rows
+
+
+def _key(row: Row, column: str) -> str:
+    if not (key := text_of(cell(row, column)).strip()):
+        raise VerdictError(f"{column!r} is empty, so the row belongs to no case.")
+    return key
 
 
 def _optional(row: Row, column: str) -> Any:
-    try:
-        return cell(row, column)
-    except VerdictError:
-        return None
+    value = find_cell(row, column)
+    return None if value is ABSENT else value
 
 
-def _calls(trace: Any) -> tuple[ToolCall, ...] | None:
-    if isinstance(trace, str):
-        trace = msgspec.json.decode(trace) if trace.strip() else None
-    return None if trace is None else msgspec.convert(trace, tuple[ToolCall, ...])
+def _epoch(row: Row) -> int:
+    text = text_of(_optional(row, "epoch")).strip().removesuffix(".0") or "1"
+    if not text.isdecimal() or len(text) > 9 or int(text) < 1:
+        raise VerdictError(f"the epoch is {clip(text, 20)!r}. Epochs are whole numbers that count from 1.")
+    return int(text)
+
+
+def _recording(row: Row, output: str, empty_is_lost: bool) -> Recording | None:
+    answer, calls = _optional(row, output), calls_of(_optional(row, "tool_calls"))
+    lost = answer is None or (empty_is_lost and not answer.strip())
+    return None if lost and not calls else Recording(text_of(answer), calls)

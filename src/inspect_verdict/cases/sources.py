@@ -1,32 +1,233 @@
-"""Finding the splits of a source, and their rows."""
+"""Where cases come from, and the rows of each split there."""
 
-from collections.abc import Iterable
-from pathlib import Path
+import os
+import posixpath
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from typing import Any, BinaryIO
+from urllib.parse import urlsplit
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.cases.tables import TEXT_TABLES, Row, read_rows
+from inspect_verdict.base.files import files_under, is_url, open_binary, read_bytes, unreadable
+from inspect_verdict.base.text import redact, suggest
+from inspect_verdict.cases import hub
+from inspect_verdict.cases.layout import Layout, split_files
+from inspect_verdict.cases.mapping import Columns, RowMapping
+from inspect_verdict.cases.media import Fetch
+from inspect_verdict.cases.tables import TEXT_TABLES, rows_in, suffix_of
 
-_SUFFIXES = (*TEXT_TABLES, ".parquet")
-
-
-def split_files(source: Path) -> dict[str, Path]:
-    """One file is the split `test`; in a folder each data file is the split that it is named after."""
-    if source.is_file():
-        return {"test": source}
-    if not source.is_dir():
-        raise VerdictError(f"{source}: no such file or folder.")
-    files: dict[str, Path] = {}
-    for file in sorted(source.iterdir()):
-        if file.suffix.lower() in _SUFFIXES and files.setdefault(file.stem, file) != file:
-            raise VerdictError(f"{files[file.stem]} and {file} both hold the split {file.stem!r}. Keep one.")
-    if not files:
-        raise VerdictError(f"{source} holds no {', '.join(_SUFFIXES)} file.")
-    return files
+MANIFEST_MARK = b"inspect-verdict.manifest/"
+PlacedRows = Iterator[tuple[str, Any, Fetch | None]]
 
 
-def file_rows(file: Path) -> Iterable[tuple[str, Row]]:
-    if file.suffix.lower() != ".parquet":
-        return read_rows(file)
-    from inspect_verdict.cases.huggingface import parquet_rows
+class Source(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A path or URL; or a Hub repository with its commit and files; or neither, for objects in Python."""
 
-    return ((f"{file}, row {number}", row) for number, row in enumerate(parquet_rows(str(file)), 1))
+    path: str | None = None
+    hub: str | None = None
+    config: str | None = None
+    revision: str | None = None
+    """What was asked for. Only `commit` is ever read."""
+    commit: str | None = None
+    files: Layout = {}
+    encoding: str | None = None
+    limit: int | None = None
+    """The rows taken from the start of each split."""
+
+    def __str__(self) -> str:
+        if self.hub:
+            return f"{self.hub}{f' ({self.config})' if self.config else ''} at {(self.commit or '')[:12]}"
+        return self.path or "data given in Python"
+
+
+@dataclass(frozen=True)
+class Data:
+    """An open source: for each split, either its files or its rows in memory."""
+
+    source: Source
+    files: Layout
+    objects: Mapping[str, Any]
+
+    @property
+    def splits(self) -> list[str]:
+        return sorted([*self.files, *self.objects])
+
+    def rows(self, split: str, mapping: RowMapping | None) -> PlacedRows:
+        if split not in self.splits:
+            raise VerdictError(f"There is no split {split!r} in {self.source}. {suggest(split, self.splits)}")
+        columns = mapping if isinstance(mapping, Columns) else None
+        if split in self.objects:
+            return islice(self._object_rows(split, columns), self.source.limit)
+        return islice((row for file in self.files[split] for row in self._file_rows(file, columns)), self.source.limit)
+
+    def _object_rows(self, split: str, columns: Columns | None) -> PlacedRows:
+        rows = self.objects[split]
+        if not hasattr(rows, "__len__") and self.source.limit is None:
+            raise VerdictError("A stream may never end. Give `limit`, the most rows to take from each split.")
+        if _is_dataset(rows):
+            from inspect_verdict.cases.huggingface import dataset_rows
+
+            rows = dataset_rows(rows, label_names=columns is not None)
+        elif hasattr(rows, "to_dict"):
+            rows = rows.to_dict("records")
+        return ((f"{split}, row {number}", row, read_bytes) for number, row in enumerate(rows, 1))
+
+    def _file_rows(self, path: str, columns: Columns | None) -> PlacedRows:
+        source, fetch = (
+            self.source,
+            self._fetcher(posixpath.dirname(path) if self.source.hub else os.path.dirname(path)),
+        )
+        name = f"{source.hub}/{path}" if source.hub else path if is_url(path) else _nearby(path)
+        try:
+            with self._open(path) as file:
+                if suffix_of(path) == ".parquet":
+                    from inspect_verdict.cases.arrow import parquet_rows
+
+                    for number, row in enumerate(parquet_rows(file, name, columns is not None), 1):
+                        yield f"{name}, row {number}", row, fetch
+                else:
+                    for place, row in rows_in(file, name, source.encoding, columns.names if columns else ()):
+                        yield place, row, fetch
+        except OSError as error:
+            raise unreadable(name, error) from error
+
+    def _open(self, path: str) -> BinaryIO:
+        if self.source.hub and self.source.commit:
+            return hub.open_file(self.source.hub, self.source.commit, path, stream=self.source.limit is not None)
+        return open_binary(path)
+
+    def _fetcher(self, folder: str) -> Fetch | None:
+        if repo := self.source.hub:
+            return lambda path: hub.download(repo, self.source.commit, posixpath.join(folder, path)).read_bytes()
+        return None if is_url(folder) else lambda path: read_bytes(os.path.join(folder, path))
+
+
+def open_source(given: Any, settings: Source, wanted: Sequence[str]) -> Data:
+    """What a user names as a source. Data that has no splits is the one that is `wanted`, or else `test`."""
+    if not isinstance(given, str | os.PathLike):
+        return _in_memory(given, Source(limit=settings.limit), wanted)
+    location = os.fspath(given)
+    if hub.is_hub_url(location):
+        repo, revision, below = hub.HubPath.parse(location)
+        return _on_hub(replace(settings, hub=repo, revision=settings.revision or revision), below, wanted)
+    if not is_url(location) and not os.path.exists(location) and _names_a_repository(location, settings):
+        return _on_hub(replace(settings, hub=location), "", wanted)
+    if settings.revision:
+        raise VerdictError(f"A revision is for a dataset on the Hub, and {redact(location)} is not one.")
+    return _at_path(location, settings, wanted)
+
+
+def reopen(source: Source, wanted: Sequence[str], stand_in: Any = None, revision: str | None = None) -> Data:
+    """A manifest's source; or in its place a copy, or another revision."""
+    settings = Source(config=source.config, revision=revision, encoding=source.encoding, limit=source.limit)
+    if stand_in is None and source.hub:
+        return _on_hub(replace(settings, hub=source.hub), "", wanted) if revision else Data(source, source.files, {})
+    if stand_in is None:
+        if source.path is None:
+            raise VerdictError(
+                "The manifest does not say where its data is. Give the data as `source` (-T source=PATH, or --source)."
+            )
+        return open_source(source.path, settings, wanted)
+    if isinstance(stand_in, str | os.PathLike) and os.path.exists(stand_in):
+        root = os.path.abspath(stand_in)
+        clone = {split: tuple(os.path.join(root, file) for file in source.files.get(split, ())) for split in wanted}
+        if all(files and all(map(os.path.isfile, files)) for files in clone.values()):
+            return Data(replace(settings, path=root), clone, {})
+        if not os.path.exists(os.path.join(root, "README.md")):
+            settings = replace(settings, config=None)
+    return open_source(stand_in, settings, wanted)
+
+
+def column_names(given: Any, expected: Sequence[str] = ()) -> list[str]:
+    """The columns of a source's first row. Naming `expected` columns helps to find a header."""
+    data = open_source(given, Source(limit=1), ())
+    for _, row, _ in data.rows(data.splits[0], Columns("", metadata=tuple(expected))):
+        return list(row)
+    raise VerdictError(f"{data.source} has no rows.")
+
+
+def _names_a_repository(location: str, settings: Source) -> bool:
+    """A mistyped local path must not be sent to the Hub."""
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", location) or suffix_of(location) in (*TEXT_TABLES, ".parquet", ".xlsx"):
+        return False
+    return bool(settings.config or settings.revision) or not os.path.isdir(location.partition("/")[0])
+
+
+def _on_hub(source: Source, below: str, wanted: Sequence[str]) -> Data:
+    repo = source.hub or ""
+    commit = hub.resolve(repo, source.revision)
+    paths = hub.list_files(repo, commit)
+    if below in paths:
+        files: Layout = {_lone_split(below, wanted): (below,)}
+    else:
+        prefix = below and f"{below}/"
+        inside = [path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
+
+        def read(path: str) -> bytes:
+            return hub.download(repo, commit, prefix + path).read_bytes()
+
+        layout = split_files(f"{repo}/{below}".rstrip("/"), inside, read, source.config, wanted)
+        files = {split: tuple(prefix + path for path in found) for split, found in layout.items()}
+    kept = {split: found for split, found in files.items() if not wanted or split in wanted}
+    return Data(replace(source, commit=commit, files=kept), files, {})
+
+
+def _at_path(location: str, settings: Source, wanted: Sequence[str]) -> Data:
+    if is_url(location):
+        parts = urlsplit(location)
+        if parts.query or parts.fragment or parts.password or (parts.username and parts.scheme.startswith("http")):
+            raise VerdictError(
+                "A manifest records its source, so the URL may hold no query or login. "
+                "Put credentials in the environment, or download the data."
+            )
+    elif not os.path.exists(location):
+        raise VerdictError(f"{location}: no such file or folder.")
+    root = location.rstrip("/") if is_url(location) else os.path.abspath(location)
+    source = replace(settings, path=root)
+    paths = None if is_url(root) and suffix_of(root) else files_under(root)
+    if paths is None:
+        return Data(source, {_lone_split(location, wanted): (root,)}, {})
+    if "dataset_dict.json" in paths or {"state.json", "dataset_info.json"} <= set(paths):
+        from inspect_verdict.cases.huggingface import saved_dataset
+
+        return _in_memory(saved_dataset(root), source, wanted)
+    join: Callable[[str], str] = partial(posixpath.join if is_url(root) else os.path.join, root)
+    paths = [path for path in paths if "/" in path or not _is_manifest(join(path))]
+    layout = split_files(location, paths, lambda path: read_bytes(join(path)), source.config, wanted)
+    return Data(source, {split: tuple(map(join, files)) for split, files in layout.items()}, {})
+
+
+def _in_memory(given: Any, source: Source, wanted: Sequence[str]) -> Data:
+    splits = given if isinstance(given, Mapping) else {_lone_split(str(source), wanted): given}
+    if not splits or any(isinstance(rows, str | Mapping) or not isinstance(rows, Iterable) for rows in splits.values()):
+        raise VerdictError("A source is a path, a Hub name, a Dataset, a list of rows or cases, or a dict of splits.")
+    return Data(source, {}, {str(split): rows for split, rows in splits.items()})
+
+
+def _lone_split(name: str, wanted: Sequence[str]) -> str:
+    if len(wanted) > 1:
+        raise VerdictError(f"{name} is one split, so it cannot be {' and '.join(wanted)}. Name one with --split.")
+    return wanted[0] if wanted else "test"
+
+
+def _is_dataset(rows: object) -> bool:
+    return "datasets" in sys.modules and hasattr(rows, "features") and hasattr(rows, "with_format")
+
+
+def _is_manifest(path: str) -> bool:
+    """A manifest that was saved beside its data is not one of its splits."""
+    if not path.endswith(".json"):
+        return False
+    with open_binary(path) as file:
+        return MANIFEST_MARK in file.read(128)
+
+
+def _nearby(path: str) -> str:
+    return path.removeprefix(os.getcwd() + os.sep)

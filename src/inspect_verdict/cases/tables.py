@@ -8,6 +8,7 @@ import io
 import os
 import zlib
 from collections.abc import Collection, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain
 from pathlib import PurePath
 from typing import Any, BinaryIO, cast
@@ -125,13 +126,16 @@ def cell(row: Row, column: str) -> Any:
 
 def find_cell(value: Any, column: str) -> Any:
     """As `cell`, but ABSENT where there is no such column."""
+    if isinstance(value, str) and value.startswith(("{", "[")):
+        with suppress(msgspec.DecodeError):
+            value = msgspec.json.decode(value)
     if isinstance(value, list):
         index, _, inner = column.partition(".")
         if index.isdecimal():
             item = value[int(index)] if int(index) < len(value) else ABSENT
             return find_cell(item, inner) if inner else item
         found = [item for item in (find_cell(item, column) for item in value) if item is not ABSENT]
-        return found or ABSENT
+        return found if found or not value else ABSENT
     if not isinstance(value, Mapping):
         return ABSENT
     if column in value:
@@ -139,7 +143,10 @@ def find_cell(value: Any, column: str) -> Any:
     if (key := key_of(value, column)) is not None:
         return value[key]
     outer, _, inner = column.partition(".")
-    return find_cell(find_cell(value, outer), inner) if inner else ABSENT
+    if not inner:
+        return ABSENT
+    nested = find_cell(value, outer)
+    return None if nested is None or nested == "" else find_cell(nested, inner)
 
 
 def key_of(row: Row, column: str) -> str | None:

@@ -43,10 +43,11 @@ def _call(item: Any) -> ToolCall:
     if isinstance(item, str) and item.strip():
         return ToolCall(item.strip())
     if isinstance(item, dict):
+        item = {key: part for key, part in item.items() if part is not None}
         name = item.get("name") or item.get("function")
         # Arguments under a key that we do not know must not pass for a call without any.
         if isinstance(name, str) and (item.keys() & _ARGUMENTS or item.keys() <= _ENVELOPE):
-            arguments: Any = next((item[key] for key in _ARGUMENTS if item.get(key) is not None), {})
+            arguments: Any = next((item[key] for key in _ARGUMENTS if key in item), {})
             return ToolCall(name, _arguments(arguments))
         if len(item) == 1 and isinstance(arguments := next(iter(item.values())), dict):
             return ToolCall(next(iter(item)), arguments)

@@ -1,15 +1,21 @@
 """`verdict manifest`."""
 
+import sys
+import time
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base.text import count, listing
 from inspect_verdict.cli.output import json_option, print_json
 from inspect_verdict.render.plain import one_line
 
 if TYPE_CHECKING:
+    from inspect_verdict.cases.changes import Changes
     from inspect_verdict.cases.manifest import CaseManifest
+
+_output_option = click.option("-o", "--output", required=True, metavar="FILE", help="The manifest to write.")
+_split_option = click.option("--split", "splits", multiple=True, metavar="NAME", help="A split to use. Default: all.")
 
 
 @click.group()
@@ -19,24 +25,43 @@ def manifest() -> None:
 
 @manifest.command()
 @click.argument("source")
-@click.option("-o", "--output", required=True, metavar="FILE", help="The manifest to write.")
-@click.option("--input", required=True, metavar="COL", help="The question or prompt.")
-@click.option("--target", metavar="COL", help="The accepted answer.")
+@_output_option
+@click.option("--input", required=True, metavar="COL", help="The question, or a list of chat messages.")
+@click.option("--target", multiple=True, metavar="COL", help="The accepted answer, or a list of them. Repeatable.")
 @click.option("--target-pattern", metavar="REGEX", help="Keep this pattern's first group of the target.")
 @click.option("--id", metavar="COL", help="The case id. Default: derived from the content.")
 @click.option("--source-id", metavar="COL", help="The document or task that variants share.")
-@click.option("--context", metavar="COL", help="Text that the answer should rest on.")
-@click.option("--choices", metavar="COL", help="The options of a multiple-choice question.")
-@click.option("--tag", "tags", multiple=True, metavar="COL", help="A column whose values are tags.")
-@click.option("--metadata", multiple=True, metavar="COL", help="A column to keep with each case.")
-@click.option("--split", "splits", multiple=True, metavar="NAME", help="A split to freeze. Default: all.")
+@click.option("--context", multiple=True, metavar="COL", help="Text that the answer should rest on. Repeatable.")
+@click.option("--choices", multiple=True, metavar="COL", help="A list of options; or repeat it, one column each.")
+@click.option(
+    "--target-as",
+    type=click.Choice(["letter", "index", "number", "text"]),
+    help="How a target names its choice: index counts from 0, number from 1. Default: the way that fits every row.",
+)
+@click.option("--media", multiple=True, metavar="COL", help="Images or audio, as bytes or paths. Repeatable.")
+@click.option("--tools", metavar="COL", help="The definitions of the tools that the model may call.")
+@click.option("--expected-tool-calls", metavar="COL", help="The calls that the model should make.")
+@click.option("--tag", "tags", multiple=True, metavar="COL", help="A column whose values are tags. Repeatable.")
+@click.option("--metadata", multiple=True, metavar="COL", help="A column to keep with each case. Repeatable.")
+@click.option("--json-column", "json_columns", multiple=True, metavar="COL", help="Read this column's text as JSON.")
+@_split_option
+@click.option("--config", metavar="NAME", help="The dataset's config, where it has several.")
+@click.option("--revision", metavar="REF", help="A branch, tag or commit on the Hub. The commit is recorded.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Stream the first N rows of each split.")
+@click.option("--encoding", metavar="NAME", help="The text files' encoding, such as cp1252. Default: UTF-8.")
+@click.option("--name", help="The manifest's name. Default: the source's.")
 @json_option
-def build(source: str, output: str, splits: tuple[str, ...], as_json: bool, **columns: Any) -> None:
-    """Build a manifest from a data file, or a folder with one file for each split."""
-    from inspect_verdict.cases.manifest import CaseManifest
+def build(source: str, output: str, splits: tuple[str, ...], as_json: bool, **options: Any) -> None:
+    """Build a manifest from a Hub dataset, a data file, or a folder with files for each split."""
+    from inspect_verdict.cases.manifest import CaseManifest, check_destination
     from inspect_verdict.cases.mapping import Columns
 
-    built = CaseManifest.build(source, Columns(**columns), splits)
+    check_destination(output, [source])
+    settings = {key: options.pop(key) for key in ("config", "revision", "limit", "encoding", "name")}
+    for key in ("target", "context", "choices"):
+        options[key] = options[key][0] if len(options[key]) == 1 else options[key] or None
+    with _Progress() as progress:
+        built = CaseManifest.build(source, Columns(**options), splits, progress=progress, **settings)
     built.save(output)
     _describe(built, as_json)
 
@@ -45,17 +70,129 @@ def build(source: str, output: str, splits: tuple[str, ...], as_json: bool, **co
 @click.argument("file")
 @json_option
 def show(file: str, as_json: bool) -> None:
-    """Print a manifest's digest and splits."""
+    """Print a manifest's digest, source and splits."""
+    _describe(_load(file), as_json)
+
+
+@manifest.command()
+@click.argument("file")
+@click.option("--source", metavar="SOURCE", help="Check this copy of the data in place of the manifest's source.")
+@click.option("--revision", metavar="REF", help="Check this branch, tag or commit in place of the frozen commit.")
+@_split_option
+@json_option
+def verify(file: str, source: str | None, revision: str | None, splits: tuple[str, ...], as_json: bool) -> int:
+    """Is the source still what was frozen? Exit 0 if so, 1 if it differs, 2 on an error."""
+    frozen = _load(file)
+    with _Progress() as progress:
+        changes = frozen.verify(source, splits=splits, revision=revision, progress=progress)
+    checked = source or (f"{frozen.source.hub} at {revision}" if revision else frozen.source)
+    cases = count(sum(len(frozen.splits[split]) for split in set(splits or frozen.splits)), "case")
+    headline = f"{checked} holds the {cases} of {file}" if changes.same else f"{checked} is not what {file} froze"
+    return _report(changes, headline, as_json, digest=frozen.digest)
+
+
+@manifest.command()
+@click.argument("old")
+@click.argument("new")
+@json_option
+def diff(old: str, new: str, as_json: bool) -> int:
+    """List the cases added, removed, changed, moved and renamed. Exit 0 if none, 1 if any, 2 on an error."""
+    before, after = _load(old), _load(new)
+    changes = before.diff(after)
+    headline = f"{old} and {new} hold {'the same' if changes.same else 'different'} cases"
+    return _report(changes, headline, as_json, old_digest=before.digest, new_digest=after.digest)
+
+
+@manifest.command()
+@click.argument("file")
+@_output_option
+@click.option("--size", required=True, type=click.IntRange(1), metavar="N", help="The cases wanted in each split.")
+@click.option("--seed", default=0, show_default=True, help="The same seed draws the same cases.")
+@_split_option
+@json_option
+def subset(file: str, output: str, size: int, seed: int, splits: tuple[str, ...], as_json: bool) -> None:
+    """Draw a smaller manifest at random, keeping each source's cases together."""
+    from inspect_verdict.cases.manifest import check_destination
+
+    check_destination(output, [file])
+    drawn = _load(file).subset(size, seed, splits)
+    drawn.save(output)
+    _describe(drawn, as_json)
+
+
+@manifest.command()
+@click.argument("file")
+@click.argument("destination")
+@click.option(
+    "--with-data", is_flag=True, help="Also upload the local data files, whole, and point the manifest there."
+)
+@click.option("--public", is_flag=True, help="If the repository has to be created, make it public.")
+@json_option
+def push(file: str, destination: str, with_data: bool, public: bool, as_json: bool) -> None:
+    """Share a manifest on the Hub. DESTINATION is OWNER/NAME, or hf://datasets/OWNER/NAME/PATH.json."""
+    frozen = _load(file)
+    url = frozen.push(destination, with_data=with_data, public=public)
+    if not with_data and not frozen.source.hub and "://" not in (frozen.source.path or ""):
+        click.echo("The data stays here: others need -T source=COPY. --with-data uploads it.", err=True)
+    if as_json:
+        print_json({"digest": frozen.digest, "url": url})
+    else:
+        click.echo(one_line(url))
+
+
+def _load(file: str) -> "CaseManifest":
     from inspect_verdict.cases.manifest import CaseManifest
 
-    _describe(CaseManifest.load(file), as_json)
+    return CaseManifest.load(file)
 
 
 def _describe(frozen: "CaseManifest", as_json: bool) -> None:
+    sizes = {split: len(cases) for split, cases in frozen.splits.items()}
+    sources = {split: len({case.source for case in cases}) for split, cases in frozen.splits.items()}
     if as_json:
-        print_json({"digest": frozen.digest, "splits": {name: len(cases) for name, cases in frozen.splits.items()}})
+        about = {"name": frozen.name, "source": frozen.source, "columns": frozen.columns, "subset": frozen.drawn}
+        print_json({"digest": frozen.digest, "splits": sizes, "sources": sources, **about})
         return
-    click.echo(one_line(f"manifest {frozen.name}, digest {frozen.digest}"))
-    for name, cases in frozen.splits.items():
-        sources = len({case.source for case in cases})
-        click.echo("  " + one_line(f"{name}: {count(len(cases), 'case')} from {count(sources, 'source')}"))
+    lines = [f"source: {frozen.source}"]
+    if frozen.source.limit:
+        lines.append(f"limit: the first {count(frozen.source.limit, 'row')} of each split")
+    if frozen.drawn:
+        lines.append(f"subset: drawn from {frozen.drawn.of[:12]} with seed {frozen.drawn.seed}")
+    lines += (f"{split}: {count(sizes[split], 'case')} from {count(sources[split], 'source')}" for split in sizes)
+    _print(f"manifest {frozen.name}, digest {frozen.digest}", lines)
+
+
+def _report(changes: "Changes", headline: str, as_json: bool, **digests: str) -> int:
+    from msgspec.structs import asdict
+
+    code = 0 if changes.same else 1
+    if as_json:
+        print_json({"same": changes.same, "exit_code": code, **digests, **asdict(changes)})
+    else:
+        _print(headline, [f"{len(names):,} {kind}: {listing(names, 10)}" for kind, names in changes.by_kind().items()])
+    return code
+
+
+def _print(headline: str, lines: list[str]) -> None:
+    click.echo("\n  ".join(map(one_line, [headline, *lines])))
+
+
+class _Progress:
+    """Rows read, on standard error, once work has taken a while: in place on a terminal, else a line now and then."""
+
+    def __init__(self) -> None:
+        self._terminal = sys.stderr.isatty()
+        self._due = time.monotonic() + (1 if self._terminal else 5)
+
+    def __enter__(self) -> "_Progress":
+        return self
+
+    def __call__(self, split: str, rows: int) -> None:
+        if (now := time.monotonic()) >= self._due:
+            self._due = now + (0.1 if self._terminal else 10)
+            line = one_line(f"reading {split}: {rows:,} rows")
+            click.echo(f"\r{line}\x1b[K" if self._terminal else line, err=True, nl=not self._terminal)
+
+    def __exit__(self, *error: object) -> None:
+        if self._terminal:
+            click.echo("\r\x1b[K", err=True, nl=False)

@@ -23,8 +23,10 @@ from inspect_ai.tool import ToolCall as InspectToolCall
 
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import Location, is_url
+from inspect_verdict.base.text import redact
 from inspect_verdict.cases.case import Case, CaseEntry, Media, Message, ToolCall
 from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.cases.mapping import RowMapping
 from inspect_verdict.cases.media import data_url, from_data_url
 from inspect_verdict.cases.stamp import CASE_KEY, ManifestStamp
 from inspect_verdict.cases.tools import calls_of, definitions_of
@@ -37,15 +39,18 @@ _SHADOWED_KEY = "verdict_metadata"
 _OUR_KEYS = frozenset({"context", "tools", "expected_tool_calls", CASE_KEY, _SHADOWED_KEY})
 
 
-def manifest_dataset(manifest: Location, split: str | None = None, source: Any = None) -> Dataset:
+def manifest_dataset(
+    manifest: Location, split: str | None = None, source: Any = None, mapping: RowMapping | None = None
+) -> Dataset:
     """One split of a manifest, with every digest checked, as the dataset of any task.
 
     `source` stands in for the manifest's own: a local copy of the data, or the Python object that it was built from.
+    `mapping` is the function that made its cases, if one did.
     """
     frozen = CaseManifest.load(manifest)
     split = frozen.split_name(split)
-    samples = [_sample(entry, case) for entry, case in frozen.cases(split, source)]
-    path = os.fspath(manifest) if is_url(manifest) else os.path.abspath(manifest)
+    samples = [_sample(entry, case) for entry, case in frozen.cases(split, source, mapping)]
+    path = redact(os.fspath(manifest)) if is_url(manifest) else os.path.abspath(manifest)
     stamp = ManifestStamp(path, frozen.digest, split, len(samples))
     return MemoryDataset(samples, name=f"{frozen.name}/{split}", location=stamp.as_location())
 

@@ -1,0 +1,92 @@
+"""Which choice a target names. A case always says so by letter, as Inspect's scorers expect."""
+
+from collections.abc import Callable, Sequence
+from string import ascii_uppercase as LETTERS
+from typing import Any
+
+from msgspec.structs import replace
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import clip
+from inspect_verdict.cases.case import Case
+from inspect_verdict.cases.values import TRUTH, decoded, text_of
+
+
+def _by_letter(target: str, choices: Sequence[str]) -> int:
+    letter = target.strip("().").upper()
+    return LETTERS.find(letter) if len(letter) == 1 else -1
+
+
+def _by_index(target: str, choices: Sequence[str]) -> int:
+    digits = target.removesuffix(".0")
+    return int(digits) if digits.isdecimal() and len(digits) < 4 else -1
+
+
+def _by_text(target: str, choices: Sequence[str]) -> int:
+    texts = [TRUTH.get(choice, choice).strip() for choice in choices]
+    target = TRUTH.get(target, target)
+    return texts.index(target) if target in texts else -1
+
+
+READINGS: dict[str, Callable[[str, Sequence[str]], int]] = {
+    "letter": _by_letter,
+    "index": _by_index,
+    "number": lambda target, choices: _by_index(target, choices) - 1,
+    "text": _by_text,
+}
+_HOW = "Say how to read targets with --target-as: letter, index (from 0), number (from 1) or text."
+
+
+def choices_of(cells: Sequence[Any]) -> tuple[tuple[str, ...], dict[str, str]]:
+    """The choices in one cell, or one in each of several; and the letter for each label that the row gives them."""
+    value = decoded(cells[0]) if len(cells) == 1 else cells
+    labels: Sequence[Any] = ()
+    if isinstance(value, dict):
+        if isinstance(value.get("text"), list):
+            labels, value = value.get("label") or (), value["text"]
+        else:
+            labels = sorted((label for label in value if value[label] is not None), key=lambda key: (len(key), key))
+            value = [value[label] for label in labels]
+    elif isinstance(value, list) and value and all(isinstance(item, dict) and "text" in item for item in value):
+        labels, value = [item["label"] for item in value if "label" in item], [item["text"] for item in value]
+    if not isinstance(value, list | tuple | None):
+        raise VerdictError(f"the choices {clip(repr(value), 60)} are not a list.")
+    choices = [text_of(item) for item in value or ()]
+    while choices and not choices[-1]:
+        choices.pop()
+    if len(choices) > len(LETTERS):
+        raise VerdictError(f"there are {len(choices)} choices, and only {len(LETTERS)} letters to name them.")
+    return tuple(choices), dict(zip(map(text_of, labels), LETTERS, strict=False))
+
+
+def lettered(cases: list[Case], places: Sequence[str], reading: str | None) -> list[Case]:
+    """One reading holds for a whole split, since a single row cannot tell the index 2 from the answer "2"."""
+    # Counting from 1 is never assumed: a stray index past the end would shift every other row's answer.
+    tried = {name: _letters(cases, READINGS[name]) for name in ([reading] if reading else ["letter", "index", "text"])}
+    whole = {name: letters for name, letters in tried.items() if len(letters) == len(cases)}
+    if not whole:
+        row = max(map(len, tried.values()))
+        raise VerdictError(f"{places[row]}: the target {_shown(cases[row])} names none of the choices. {_HOW}")
+    (name, letters), *others = whole.items()
+    for other, rival in others:
+        if rival != letters:
+            row = next(row for row, pair in enumerate(zip(letters, rival, strict=True)) if pair[0] != pair[1])
+            raise VerdictError(
+                f"{places[row]}: the target {_shown(cases[row])} could be a choice's {name} or its {other}. {_HOW}"
+            )
+    return [replace(case, target=target) for case, target in zip(cases, letters, strict=True)]
+
+
+def _letters(cases: list[Case], read: Callable[[str, Sequence[str]], int]) -> list[tuple[str, ...]]:
+    """Each case's targets as letters, as far as the first case that does not read this way."""
+    letters = []
+    for case in cases:
+        positions = [read(target.strip(), case.choices) for target in case.target] if case.choices else []
+        if not all(0 <= position < len(case.choices) for position in positions):
+            break
+        letters.append(tuple(LETTERS[position] for position in positions) or case.target)
+    return letters
+
+
+def _shown(case: Case) -> str:
+    return repr(clip(", ".join(case.target), 60))

@@ -1,0 +1,122 @@
+"""Files of a dataset repository on the Hub, always at one commit, so that the cache can never give another."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, cast
+from urllib.parse import unquote
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import redact
+
+_URL = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)(?:@(refs/(?:pr/\d+|convert/\w+)|[^/]+))?(?:/(.*))?")
+
+
+class HubPath(NamedTuple):
+    repo: str
+    revision: str | None
+    path: str
+
+    @classmethod
+    def parse(cls, url: str) -> "HubPath":
+        if not (found := _URL.fullmatch(url)):
+            raise VerdictError(f"{redact(url)} is not of the form hf://datasets/OWNER/NAME[@REVISION][/PATH].")
+        return cls(found[1], found[2] and unquote(found[2]), (found[3] or "").strip("/"))
+
+
+def is_hub_url(location: object) -> bool:
+    return isinstance(location, str) and location.startswith("hf://")
+
+
+@contextmanager
+def _explained(repo: str, revision: str | None = None, path: str = "") -> Iterator[None]:
+    from huggingface_hub import errors
+
+    try:
+        yield
+    except VerdictError:
+        raise
+    except Exception as error:
+        cause = error.__cause__ if isinstance(error.__cause__, errors.RepositoryNotFoundError) else error
+        if isinstance(cause, errors.GatedRepoError):
+            problem = "is gated. Ask for access on its page, then log in with `hf auth login` or set HF_TOKEN"
+        elif isinstance(cause, errors.RepositoryNotFoundError):
+            problem = "is no file or folder here, nor a dataset on the Hub. If it is private, log in or set HF_TOKEN"
+        elif isinstance(cause, errors.RevisionNotFoundError):
+            problem = f"has no revision {revision!r} on the Hub"
+        elif isinstance(cause, errors.RemoteEntryNotFoundError):
+            problem = f"has no file {path!r} on the Hub"
+        elif isinstance(cause, errors.LocalEntryNotFoundError | errors.RevisionResolutionError):
+            problem = (
+                f"is no file or folder here, the Hub cannot be reached, and the cache lacks {path or 'it'} "
+                f"at {revision or 'main'}. Go online once, or use a local copy"
+            )
+        else:
+            problem = f"cannot be used on the Hub: {redact(' '.join(str(error).split())).rstrip('.')}"
+        raise VerdictError(f"{repo} {problem}.") from error
+
+
+def resolve(repo: str, revision: str | None) -> str:
+    """The commit that a branch or tag points to."""
+    from huggingface_hub import HfApi
+
+    with _explained(repo, revision):
+        return str(HfApi().resolve_revision(repo, repo_type="dataset", revision=revision).resolved)
+
+
+def list_files(repo: str, commit: str) -> list[str]:
+    from huggingface_hub import get_cached_repo_tree, snapshot_download
+    from huggingface_hub.utils.tqdm import tqdm
+
+    class Silent(tqdm):
+        def __init__(self, *args: object, **options: object) -> None:
+            super().__init__(*args, **{**options, "disable": True})  # type: ignore[no-untyped-call]
+
+    with _explained(repo, commit):
+        # A snapshot is what caches the listing for use offline. Of the files it needs only the card.
+        cards = ["README.md", ".gitattributes"]
+        snapshot_download(repo, repo_type="dataset", revision=commit, allow_patterns=cards, tqdm_class=Silent)
+        return [file.path for file in get_cached_repo_tree(repo, repo_type="dataset", revision=commit)]
+
+
+def download(repo: str, revision: str | None, path: str) -> Path:
+    from huggingface_hub import hf_hub_download
+
+    path = posixpath.normpath(path)
+    if path.startswith(("/", "../")):
+        raise VerdictError(f"{path} is outside the dataset {repo}.")
+    with _explained(repo, revision, path):
+        return Path(hf_hub_download(repo, path, repo_type="dataset", revision=revision))
+
+
+def open_file(repo: str, commit: str, path: str, stream: bool) -> BinaryIO:
+    """With `stream`, a file that is not in the cache is fetched only as far as it is read."""
+    from huggingface_hub import HfFileSystem, constants, try_to_load_from_cache
+
+    cached = isinstance(try_to_load_from_cache(repo, path, revision=commit, repo_type="dataset"), str)
+    if cached or not stream or constants.HF_HUB_OFFLINE:
+        return download(repo, commit, path).open("rb")
+    with _explained(repo, commit, path):
+        return cast(BinaryIO, HfFileSystem().open(f"datasets/{repo}@{commit}/{path}", "rb"))
+
+
+def existing_file(repo: str, revision: str | None, path: str) -> Path | None:
+    from huggingface_hub import HfApi
+
+    with _explained(repo, revision, path):
+        exists = HfApi().file_exists(repo, path, repo_type="dataset", revision=revision)
+    return download(repo, revision, path) if exists else None
+
+
+def upload(repo: str, branch: str | None, files: Mapping[str, bytes | str], message: str, public: bool) -> str:
+    """Commit contents or local files, and give the commit. A repository that does not exist is created."""
+    from huggingface_hub import CommitOperationAdd, HfApi
+
+    with _explained(repo, branch):
+        api = HfApi()
+        if not api.repo_exists(repo, repo_type="dataset"):
+            api.create_repo(repo, repo_type="dataset", private=not public)
+        additions = [CommitOperationAdd(path, content) for path, content in files.items()]
+        return api.create_commit(repo, additions, commit_message=message, repo_type="dataset", revision=branch).oid

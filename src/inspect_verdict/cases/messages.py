@@ -1,0 +1,79 @@
+"""A case's input, from text or from a conversation in the usual chat formats."""
+
+from typing import Any
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import clip
+from inspect_verdict.cases.case import Media, Message
+from inspect_verdict.cases.media import Fetch, media_of
+from inspect_verdict.cases.tools import calls_of
+from inspect_verdict.cases.values import text_of
+
+_ROLES = {
+    **{role: role for role in ("system", "user", "assistant", "tool")},
+    "developer": "system",
+    "human": "user",
+    "gpt": "assistant",
+    "model": "assistant",
+    "function": "tool",
+}
+
+
+def prompt_of(
+    value: Any, media: tuple[Media, ...], fetch: Fetch | None
+) -> tuple[str | tuple[Message, ...], tuple[Media, ...]]:
+    """A case's `input` and `media`. A lone user message is plain text, and a conversation holds its own media."""
+    if isinstance(value, list | tuple) and len(value) == 1 and isinstance(value[0], list | tuple | str):
+        value = value[0]
+    if not isinstance(value, list | tuple | dict):
+        return text_of(value), media
+    messages = [_message(item, fetch) for item in ([value] if isinstance(value, dict) else value)]
+    if not messages:
+        return "", media
+    asked = [turn for turn, message in enumerate(messages) if message.role == "user"]
+    if not asked:
+        raise VerdictError("the conversation has no user message.")
+    _check_answers(messages)
+    last = messages[asked[-1]]
+    if len(messages) == 1:
+        return last.content, last.media + media
+    messages[asked[-1]] = Message("user", last.content, last.media + media)
+    return tuple(messages), ()
+
+
+def _message(item: Any, fetch: Fetch | None) -> Message:
+    if isinstance(item, Message):
+        item = {"role": item.role, "content": [item.content, *item.media], "tool_calls": item.tool_calls}
+    role = str(item.get("role") or item.get("from")).lower() if isinstance(item, dict) else ""
+    if role not in _ROLES or not item.keys() & {"content", "value", "tool_calls"}:
+        raise VerdictError(
+            f'{clip(repr(item), 80)} is not a chat message. Write {{"role": "user", "content": ...}}, '
+            "with the role system, user, assistant or tool; or name a nested column that holds text."
+        )
+    content = item.get("content", item.get("value"))
+    parts = [_part(part, fetch) for part in (content if isinstance(content, list) else [text_of(content)])]
+    text = "\n".join(part for part in parts if isinstance(part, str))
+    media = tuple(found for part in parts if not isinstance(part, str) for found in part)
+    return Message(_ROLES[role], text, media, calls_of(item.get("tool_calls")) or ())
+
+
+def _part(part: Any, fetch: Fetch | None) -> str | tuple[Media, ...]:
+    if isinstance(part, str):
+        return part
+    if isinstance(part, Media):
+        return media_of(part)
+    kind = part.get("type", "text") if isinstance(part, dict) else None
+    if kind in ("text", "input_text", "output_text") and "text" in part:
+        return text_of(part["text"])
+    if kind in ("image", "audio", "image_url") and (payload := part.get(kind)):
+        return media_of(payload.get("url", payload) if isinstance(payload, dict) else payload, fetch)
+    raise VerdictError(f"{clip(repr(part), 80)} is not text, an image or a sound.")
+
+
+def _check_answers(messages: list[Message]) -> None:
+    unanswered = 0
+    for message in messages:
+        if message.role == "assistant":
+            unanswered = len(message.tool_calls)
+        elif message.role == "tool" and (unanswered := unanswered - 1) < 0:
+            raise VerdictError("a tool message answers no call. Give the assistant message before it its tool_calls.")

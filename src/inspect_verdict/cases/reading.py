@@ -1,0 +1,55 @@
+"""A split's rows as cases, each with its manifest entry."""
+
+import gc
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import force_setattr
+
+from inspect_verdict.base.canonical import short_label
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.cases.case import Case, CaseEntry
+from inspect_verdict.cases.mapping import RowMapping, cases_of
+from inspect_verdict.cases.sources import Data, PlacedRows
+
+Progress = Callable[[str, int], None]
+"""Told a split's name and the rows read so far."""
+
+
+@contextmanager
+def collector_paused() -> Iterator[None]:
+    """Rows and cases form no cycles, and searching them for some takes a third of the time of a large read."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+def read_split(
+    data: Data, split: str, mapping: RowMapping | None, progress: Progress | None = None
+) -> list[tuple[CaseEntry, Case]]:
+    """A case without an id is named after its content, and its repeats get -2, -3 and so on."""
+    rows = data.rows(split, mapping)
+    repeats: dict[str, int] = {}
+    identified = []
+    for case in cases_of(_counted(rows, split, progress) if progress else rows, mapping):
+        digest = case.digest
+        if not case.id:
+            name = digest[:16]
+            repeats[name] = number = repeats.get(name, 0) + 1
+            # The case was made a moment ago, and nothing else holds it.
+            force_setattr(case, "id", name if number == 1 else f"{name}-{number}")
+        identified.append((CaseEntry(case.id, digest, case.source_id and short_label(case.source_id), case.tags), case))
+    if not identified:
+        raise VerdictError(f"The split {split!r} of {data.source} has no rows.")
+    return identified
+
+
+def _counted(rows: PlacedRows, split: str, progress: Progress) -> PlacedRows:
+    for number, row in enumerate(rows, 1):
+        if not number % 200:
+            progress(split, number)
+        yield row
