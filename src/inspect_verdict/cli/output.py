@@ -1,76 +1,139 @@
 """Printing results, and writing them to the files that were asked for."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import msgspec
 
-from inspect_verdict.base.files import check_output, write_atomically
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.cli.destinations import FORMATS, STDOUT, Destination, check_all
+from inspect_verdict.render.plain import inert_json, one_line
 
 if TYPE_CHECKING:
     from inspect_verdict.decide.comparison import Comparison
     from inspect_verdict.decide.decision import Decision
+    from inspect_verdict.render.outline import Outline
 
 F = TypeVar("F", bound=Callable[..., Any])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+_HELP = {
+    "output": "Also write the decision as JSON.",
+    "html": "Also write it as one self-contained page.",
+    "markdown": "Also write it for a pull request or a job summary.",
+    "junit": "Also write it as JUnit XML.",
+}
+_JSON = Destination("output", STDOUT)
 
 
 def output_options(command: F) -> F:
     """Options that `Outputs.take` reads."""
-    return json_option(click.option("--output", metavar="FILE", help="Also write the decision as JSON.")(command))
+    for name in reversed(FORMATS):
+        command = click.option(f"--{name}", metavar="FILE", help=_HELP[name])(command)
+    return json_option(command)
 
 
 @dataclass(frozen=True)
 class Outputs:
-    as_json: bool
-    output: str | None
+    destinations: Sequence[Destination]
 
     @classmethod
     def take(cls, options: dict[str, Any], inputs: Iterable[str | None]) -> "Outputs":
         """Remove the output options from `options`, and refuse a path that must not be written, before any work."""
-        outputs = cls(options.pop("as_json"), options.pop("output"))
-        if outputs.output:
-            check_output(outputs.output, _is_decision, filter(None, inputs))
-        return outputs
+        destinations = [Destination(name, path) for name in FORMATS if (path := options.pop(name)) is not None]
+        printed = [_JSON] if options.pop("as_json") else []
+        given = list(filter(None, inputs))
+        context = click.get_current_context()
+        command = context.command.name or ""
+        usable = [one for one in destinations if one.is_usable(given) and not (printed and one.path == STDOUT)]
+        context.with_resource(_reporting_failure(command, usable))
+        destinations += printed
+        check_all(destinations, given)
+        # A command that is killed gets no chance to take back an earlier accept, so that is done first.
+        for destination in destinations:
+            if destination.holds_earlier_result:
+                message = f"`verdict {command}` started and has not finished. If it was stopped, run it again."
+                destination.write(_failure(destination.format, command, "interrupted", message))
+        return cls(destinations)
 
-    def deliver(self, decision: "Decision | Comparison") -> int:
+    def deliver(self, result: "Decision | Comparison") -> int:
         """Files come first, so that a decision is never printed beside an exit code that a failed write changed."""
-        from inspect_verdict.decide.comparison import Comparison
-        from inspect_verdict.render.comparison import comparison_text
-        from inspect_verdict.render.terminal import decision_text
-
-        if self.as_json:
-            text = decision.to_json()
-        else:
-            text = comparison_text(decision) if isinstance(decision, Comparison) else decision_text(decision)
-        if self.output:
-            write_atomically(self.output, (decision.to_json() + "\n").encode())
-        click.echo(text)
-        return decision.exit_code
+        texts = dict(zip(self.destinations, _texts(result, [d.format for d in self.destinations]), strict=True))
+        printed = None if any(destination.path == STDOUT for destination in texts) else _terminal_text(result)
+        # What is printed or appended cannot be taken back, so it waits for the writes that can.
+        for destination in sorted(texts, key=lambda one: (one.path == STDOUT, one.is_job_summary)):
+            destination.write(texts[destination])
+        if printed:
+            click.echo(printed)
+        return result.exit_code
 
 
-def _is_decision(head: bytes) -> bool:
-    return b"".join(head.split()).startswith(
-        (b'{"schema":"inspect-verdict.decision/', b'{"schema":"inspect-verdict.comparison/')
-    )
-
-
-def print_json(document: object) -> None:
-    click.echo(msgspec.json.format(msgspec.json.encode(document)))
+@contextmanager
+def _reporting_failure(command: str, destinations: Sequence[Destination]) -> Iterator[None]:
+    """If the command fails, each output says why, so that none is missing or still says accept."""
+    try:
+        yield
+    except (Exception, KeyboardInterrupt) as error:
+        known = isinstance(error, VerdictError | OSError)
+        code = "bad_input" if known else "interrupted" if isinstance(error, KeyboardInterrupt) else "crash"
+        message = one_line(str(error) if known else f"`verdict {command}` stopped: {error!r}")
+        for destination in destinations:
+            with suppress(VerdictError, OSError):
+                destination.write(_failure(destination.format, command, code, message))
+        raise
 
 
 def print_failure(command: str, code: str, message: str) -> None:
-    """The `--json` document of a command that could not do its work: a decision, with the cause as its one finding."""
-    from inspect_verdict.decide import comparison
-    from inspect_verdict.decide.decision import SCHEMA, DecisionDocument
+    _JSON.write(_failure(_JSON.format, command, code, message))
+
+
+def print_json(document: object) -> None:
+    click.echo(_json(document), nl=False)
+
+
+def _json(document: object) -> str:
+    return inert_json(msgspec.json.format(msgspec.json.encode(document)).decode()) + "\n"
+
+
+def _terminal_text(result: "Decision | Comparison") -> str:
+    from inspect_verdict.decide.comparison import Comparison
+    from inspect_verdict.render.comparison import comparison_text
+    from inspect_verdict.render.terminal import decision_text
+
+    return comparison_text(result) if isinstance(result, Comparison) else decision_text(result)
+
+
+def _texts(result: "Decision | Comparison", formats: Sequence[str]) -> list[str]:
+    texts = _views(result, set(formats) - {"output"})
+    if "output" in formats:
+        texts["output"] = _json(result.document())
+    return [texts[name] for name in formats]
+
+
+def _views(result: "Decision | Comparison | Outline", formats: set[str]) -> dict[str, str]:
+    if not formats:
+        return {}
+    from inspect_verdict.render.views import Views
+
+    views = Views(result)
+    makers = {"html": views.html, "markdown": views.markdown, "junit": views.junit}
+    return {name: makers[name]() for name in formats}
+
+
+def _failure(format: str, command: str, code: str, message: str) -> str:
+    """What a command that could not do its work puts out: a decision, with the cause as its one finding."""
+    from inspect_verdict.decide import comparison, decision
     from inspect_verdict.decide.findings import Answer, Finding, Kind
+    from inspect_verdict.render.outline import Outline
 
     findings = (Finding(Kind.EVIDENCE, code, message),)
     answer = Answer.of(findings)
+    if format != "output":
+        outline = Outline(command=command, answer=answer, headline="nothing was decided", findings=findings)
+        return _views(outline, {format})[format]
     if command == "compare":
-        print_json(comparison.ComparisonDocument(comparison.SCHEMA, answer, answer.exit_code, findings))
-    else:
-        print_json(DecisionDocument(SCHEMA, answer, answer.exit_code, None, findings, (), ()))
+        return _json(comparison.ComparisonDocument(comparison.SCHEMA, answer, answer.exit_code, findings))
+    return _json(decision.DecisionDocument(decision.SCHEMA, answer, answer.exit_code, None, findings, (), ()))

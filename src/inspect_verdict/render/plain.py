@@ -4,10 +4,13 @@ import re
 
 from inspect_verdict.base.text import clip, redact
 
-# Control characters, line separators, bidirectional overrides, surrogates and what XML forbids.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+# Line separators, bidirectional overrides, and the control and other characters that JSON leaves raw.
+_RAW_IN_JSON = "\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff"
+_UNSAFE = re.compile(f"[\x00-\x08\x0b-\x1f\ud800-\udfff{_RAW_IN_JSON}]")
 # A CI runner obeys a line that starts with `::`, and `##[` or `##vso[` anywhere.
-_CI_COMMAND = re.compile(r"(?m)^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)")
+_CI_MARK = r"#(?=#(?:vso|teamcity)?\[)"
+_CI_COMMAND = re.compile(rf"(?m)^[^\S\n]*:(?=:)|{_CI_MARK}")
+_UNSAFE_IN_JSON = re.compile(f"[<{_RAW_IN_JSON}]|{_CI_MARK}")
 
 
 def visible(text: str) -> str:
@@ -23,3 +26,18 @@ def for_terminal(text: str) -> str:
 def one_line(text: str, length: int = 10_000) -> str:
     """`for_terminal` text on a single line of at most `length` characters."""
     return clip(for_terminal(" ".join(text[: length * 4 + 400].split())), length)
+
+
+def abridged(text: str, length: int) -> str:
+    """About `length` characters from the two ends of a long text, since an answer's conclusion comes last."""
+    if len(text) <= length:
+        return text
+    half = length // 2
+    # Credentials go before the cut, which could otherwise leave half of one unrecognisable.
+    head, tail = redact(text[:length])[:half], redact(text[-length:])[-half:]
+    return f"{head}\n[… {len(text) - 2 * half:,} characters left out …]\n{tail}"
+
+
+def inert_json(document: str) -> str:
+    """The same JSON value, spelt so that no terminal, CI runner or HTML parser acts on its strings."""
+    return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", document)

@@ -1,0 +1,83 @@
+"""Where a result may be written: never over an input, and never over a file that is not an earlier result."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import click
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.files import check_output, is_url, write_atomically
+
+STDOUT = "-"
+# How a file of each format begins when it is ours.
+_OPENINGS = {
+    "output": rb'\s*\{\s*"schema":\s*"inspect-verdict\.(?:decision|comparison)/',
+    "html": rb"<!doctype html>\s*<!-- inspect-verdict -->",
+    "markdown": rb"<!-- inspect-verdict -->",
+    "junit": rb"<\?xml[^>]*>\s*<!-- inspect-verdict -->",
+}
+FORMATS = tuple(_OPENINGS)
+
+
+class Destination(NamedTuple):
+    """`format` is the name of the option that gave `path`."""
+
+    format: str
+    path: str
+
+    @property
+    def is_job_summary(self) -> bool:
+        """GitHub's job summary is shared with the rest of the step, and is meant to be added to."""
+        summary = os.environ.get("GITHUB_STEP_SUMMARY")
+        return self.format == "markdown" and bool(summary) and _same(self.path, summary or "")
+
+    @property
+    def holds_earlier_result(self) -> bool:
+        """Only meaningful once `check` has passed."""
+        named = self.path != STDOUT and not self.is_job_summary
+        return named and os.path.isfile(self.path) and os.path.getsize(self.path) > 0
+
+    def check(self, inputs: Sequence[str]) -> None:
+        if not self.path or is_url(self.path):
+            raise VerdictError(f"--{self.format} needs the name of a local file, not {self.path!r}.")
+        if self.path == STDOUT:
+            return
+        if any(_same(self.path, other) for other in inputs):
+            raise VerdictError(f"{self.path} is an input. Choose another output path.")
+        check_output(
+            self.path, lambda head: self.is_job_summary or bool(re.match(_OPENINGS[self.format], head)), inputs
+        )
+
+    def is_usable(self, inputs: Sequence[str]) -> bool:
+        try:
+            self.check(inputs)
+        except (VerdictError, OSError):
+            return False
+        return True
+
+    def write(self, text: str) -> None:
+        if self.path == STDOUT:
+            click.echo(text, nl=False)
+            return
+        try:
+            if self.is_job_summary:
+                with open(self.path, "ab") as summary:
+                    summary.write(b"\n\n" * bool(summary.tell()) + text.encode() + b"\n")
+            else:
+                write_atomically(self.path, text.encode())
+        except OSError as error:
+            raise VerdictError(f"{self.path} could not be written: {error.strerror or error}.") from error
+
+
+def check_all(destinations: Sequence[Destination], inputs: Sequence[str]) -> None:
+    for number, destination in enumerate(destinations):
+        destination.check(inputs)
+        if any(_same(destination.path, other.path) for other in destinations[:number]):
+            place = "standard output" if destination.path == STDOUT else destination.path
+            raise VerdictError(f"Two outputs would both go to {place}. Give each its own file.")
+
+
+def _same(path: str, other: str) -> bool:
+    return os.path.realpath(path) == os.path.realpath(other)

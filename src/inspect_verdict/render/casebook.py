@@ -1,0 +1,126 @@
+"""Every case of a decision, blocking ones first."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cache
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from inspect_verdict.decide.causes import EXPLANATIONS
+from inspect_verdict.decide.findings import Finding, Kind
+from inspect_verdict.decide.outcomes import Cause, Reading, unmeasured
+from inspect_verdict.decide.tally import Tally
+from inspect_verdict.render.marks import ORDER, OUTCOMES, Mark
+from inspect_verdict.render.sheets import Side, Source, worst
+
+
+class CheckState(Struct, frozen=True, cache_hash=True):
+    name: str
+    mark: Mark
+    note: str
+
+
+class Group(Struct, frozen=True, cache_hash=True):
+    """All that a list shows of a case, apart from its id. Cases that came out alike share one.
+
+    `run` is a place among the casebook's lanes, and `findings` are places among the outline's. `words` name the
+    filters that show the case.
+    """
+
+    run: int
+    mark: Mark
+    words: tuple[str, ...]
+    checks: tuple[CheckState, ...]
+    tags: tuple[str, ...]
+    findings: tuple[int, ...]
+    blocking: bool
+    ran: bool
+
+
+class Entry(Struct, frozen=True, gc=False):
+    """A case, with its id in each run that has it."""
+
+    id: str
+    group: Group
+    candidate: str | None
+    baseline: str | None = None
+
+
+class Lane(NamedTuple):
+    """Where one run's cases are read. `unnamed` counts those that cannot be listed."""
+
+    title: str
+    unnamed: int
+    candidate: Source
+    baseline: Source | None = None
+
+
+class Sheet(NamedTuple):
+    """A case in full: the candidate's side and then the baseline's, as far as each ran it."""
+
+    entry: Entry
+    sides: Sequence[Side]
+
+
+class Casebook:
+    def __init__(self, lanes: Sequence[Lane], cases: Iterable[Entry]) -> None:
+        rank = cache(lambda group: (not group.blocking, ORDER.index(group.mark)))
+        self.lanes = lanes
+        self.cases = sorted(cases, key=lambda case: rank(case.group))
+        self.blocking = sum(case.group.blocking for case in self.cases)
+
+    def sheets(self, places: Iterable[int]) -> dict[int, Sheet]:
+        """Those of the cases at `places` that ran, in that order. Each log is opened once."""
+        chosen = {place: self.cases[place] for place in places}
+        sides: dict[int, list[Side]] = defaultdict(list)
+        for number, lane in enumerate(self.lanes):
+            own = {place: case for place, case in chosen.items() if case.group.run == number}
+            for role in ("candidate", "baseline"):
+                if source := getattr(lane, role):
+                    read = source.sides(getattr(case, role) for case in own.values())
+                    for place, case in own.items():
+                        sides[place] += filter(None, [read.get(getattr(case, role))])
+        return {place: Sheet(case, sides[place]) for place, case in chosen.items() if sides[place]}
+
+
+def named_by(findings: Sequence[Finding], run: str, baseline: bool = False) -> dict[str, tuple[int, ...]]:
+    """For each case that a run's findings list, the places of those findings. Some list the baseline's ids."""
+    places: dict[str, tuple[int, ...]] = {}
+    for place, finding in enumerate(findings):
+        of_baseline = finding.code.startswith("baseline_") or finding.code == "cases_removed"
+        for case in finding.cases if finding.run in (None, run) and of_baseline == baseline else ():
+            places[case] = (*places.get(case, ()), place)
+    return places
+
+
+def blocks(findings: Sequence[Finding], places: Iterable[int]) -> bool:
+    return any(findings[place].kind is not Kind.NOTE for place in places)
+
+
+def gated_cases(number: int, tally: Tally, findings: Sequence[Finding]) -> Iterator[Entry]:
+    named = named_by(findings, tally.run.info.id)
+    graded = [c.requirement.min_mean is not None or c.requirement.pass_at is not None for c in tally.columns]
+
+    @cache
+    def group(readings: tuple[Reading, ...], tags: tuple[str, ...], places: tuple[int, ...], ran: bool) -> Group:
+        checks = tuple(
+            CheckState(column.requirement.name, OUTCOMES[reading.outcome], reading_note(reading, scored))
+            for column, reading, scored in zip(tally.columns, readings, graded, strict=True)
+        )
+        mark = OUTCOMES[worst(readings).outcome]
+        return Group(number, mark, (mark.word,), checks, tags, places, blocks(findings, places), ran)
+
+    for index, case in enumerate(tally.cases):
+        readings = tuple([column.readings[index] for column in tally.columns])
+        yield Entry(case.id, group(readings, case.tags, named.get(case.id, ()), case.id in tally.attempts), case.id)
+    outside = (unmeasured(Cause.OTHER_CASE),) * len(tally.columns)
+    yield from (Entry(name, group(outside, (), named.get(name, ()), True), name) for name in tally.unexpected)
+
+
+def reading_note(reading: Reading, scored: bool) -> str:
+    epochs = reading.epochs_passed + reading.epochs_failed
+    notes = [EXPLANATIONS[reading.cause].label] if reading.cause else []
+    notes += [f"{reading.epochs_passed} of {epochs} epochs passed"] if epochs > 1 else []
+    notes += [f"score {reading.value:.4g}"] if scored and reading.value is not None else []
+    return ", ".join(notes)

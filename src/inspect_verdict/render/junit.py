@@ -1,0 +1,49 @@
+"""A decision as JUnit XML, which is green exactly when the command exits 0."""
+
+from collections.abc import Sequence
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from inspect_verdict.base.text import listing
+from inspect_verdict.decide.findings import Answer, Finding, Kind
+from inspect_verdict.render.outline import Outline
+from inspect_verdict.render.plain import one_line
+
+SIGNATURE = '<?xml version="1.0" encoding="UTF-8"?>\n<!-- inspect-verdict -->'
+
+# CI systems show a skipped test as green, so missing evidence is an error.
+_TAGS = {Answer.REJECT: "failure", Answer.INDETERMINATE: "error"}
+_NAMED = 100
+
+
+def junit(outline: Outline) -> str:
+    """One test for the decision, and one for each check and slice. A case is no test: a policy may let it fail."""
+    root = Element("testsuites", name=f"verdict {outline.command}")
+    suite = SubElement(root, "testsuite", name="verdict")
+    _test(suite, "decision", outline.answer, outline.findings, f"{outline.mark.word}: {outline.headline}")
+    for section in outline.sections:
+        suite = SubElement(root, "testsuite", name=one_line(section.title))
+        for row in section.rows:
+            if row.standing or not outline.answer:
+                _test(suite, row.name, row.standing, row.findings, row.summary)
+    for node in (root, *root):
+        for total, tag in (("tests", "testcase"), ("failures", "failure"), ("errors", "error"), ("skipped", "skipped")):
+            node.set(total, str(len(list(node.iter(tag)))))
+        node.set("time", "0")
+    indent(root)
+    return f"{SIGNATURE}\n{tostring(root, encoding='unicode')}\n"
+
+
+def _test(suite: Element, name: str, answer: Answer | None, findings: Sequence[Finding], summary: str) -> None:
+    test = SubElement(suite, "testcase", classname=suite.attrib["name"], name=one_line(name), time="0")
+    lines = [summary]
+    for finding in findings:
+        lines.append(f"{finding.kind}: {finding.message}")
+        if finding.cases and finding.kind is not Kind.NOTE:
+            lines.append(f"cases: {listing(finding.cases, _NAMED)}")
+    text = "\n".join(map(one_line, lines))
+    if answer is None:
+        SubElement(test, "skipped", message="Only described: neither --fail-on-regression nor --margin was given.")
+    if answer in _TAGS:
+        SubElement(test, _TAGS[answer], type=answer, message=one_line(findings[0].message)).text = text
+    else:
+        SubElement(test, "system-out").text = text

@@ -1,0 +1,139 @@
+"""What the page, the Markdown and the JUnit report all say, apart from single cases. Its text is not yet escaped."""
+
+import re
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct
+
+from inspect_verdict.base.text import count
+from inspect_verdict.decide.findings import Answer, Finding
+from inspect_verdict.decide.policy import AcceptancePolicy
+from inspect_verdict.decide.tally import Tally
+from inspect_verdict.evidence.records import RunInfo
+from inspect_verdict.render.marks import ANSWERS, KINDS, Mark, Tone
+from inspect_verdict.render.plain import one_line
+
+_LEAD_END = re.compile(r"(?<=\.) |(?<=\)): ")
+
+
+class Reason(NamedTuple):
+    """One line of the explanation. `finding` is its place among the outline's findings, if it is one."""
+
+    mark: Mark
+    lead: str
+    rest: str = ""
+    finding: int | None = None
+    where: str = ""
+
+
+class Plot(Struct, frozen=True, kw_only=True):
+    """A value and its interval against a threshold, on an axis from `ends[0]` to `ends[1]`, with each one's label."""
+
+    value: float | None
+    label: str
+    interval: tuple[float, float] | None
+    interval_label: str
+    threshold: float | None
+    threshold_label: str
+    ends: tuple[float, float]
+    end_labels: tuple[str, str]
+
+
+class Part(NamedTuple):
+    """One segment of a bar of cases."""
+
+    size: int
+    label: str
+    tone: Tone
+
+
+class Row(Struct, frozen=True, kw_only=True):
+    """One check in one scope. `standing` is None where nothing was decided, and `findings` are those behind it."""
+
+    check: str
+    scope: str
+    standing: Answer | None
+    findings: tuple[Finding, ...]
+    plots: tuple[Plot, ...]
+    parts: tuple[Part, ...]
+    cells: dict[str, str]
+    summary: str
+    aside: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.check if self.scope == "all" else f"{self.check} in {self.scope}"
+
+
+class Section(Struct, frozen=True, kw_only=True):
+    """The rows of one run, or of one pair of runs. `axis` says what the plots show."""
+
+    title: str
+    subtitle: str
+    axis: str
+    rows: tuple[Row, ...]
+    notes: tuple[str, ...] = ()
+
+
+class Outline(Struct, frozen=True, kw_only=True):
+    """`answer` is None for a comparison that only describes. `subjects` and `record` are labelled facts."""
+
+    command: str
+    answer: Answer | None
+    headline: str
+    findings: tuple[Finding, ...]
+    runs: dict[str, str] = {}
+    sections: tuple[Section, ...] = ()
+    subjects: tuple[tuple[str, str], ...] = ()
+    record: tuple[tuple[str, str], ...] = ()
+    policy: str = ""
+
+    @property
+    def mark(self) -> Mark:
+        return ANSWERS[self.answer] if self.answer else Mark("Comparison", "neutral")
+
+    @property
+    def exit_code(self) -> int:
+        return self.answer.exit_code if self.answer else 0
+
+    def reasons(self) -> list[Reason]:
+        """Each finding, worst first. Where nothing blocks, what each check measured comes before them."""
+        reasons = []
+        if self.answer in (None, Answer.ACCEPT):
+            mark = Mark("Met", "good") if self.answer else Mark("Change", "neutral")
+            for section in self.sections:
+                where = section.title if len(self.runs) > 1 else ""
+                rows = (row for row in section.rows if row.standing or row.scope == "all")
+                reasons += [Reason(mark, f"{row.name}: {row.summary}", where=where) for row in rows]
+        for number, finding in enumerate(self.findings):
+            lead, *rest = _LEAD_END.split(one_line(finding.message), maxsplit=1)
+            lead += ":" if rest and lead.endswith(")") else ""
+            where = self.runs.get(finding.run or "", "") if len(self.runs) > 1 else ""
+            reasons.append(Reason(KINDS[finding.kind], lead, "".join(rest), number, where))
+        return reasons
+
+
+def run_title(info: RunInfo) -> str:
+    return f"{info.task} on {info.model}"
+
+
+def run_time(info: RunInfo) -> str:
+    return f"{info.created[:16].replace('T', ' ')} UTC" if info.created else "undated"
+
+
+def run_record(role: str, tally: Tally) -> list[tuple[str, str]]:
+    """What identifies a run, for someone who has to find or repeat it."""
+    info = tally.run.info
+    graders = [f"{column.check.name} {column.check.grader}" for column in tally.columns if column.check]
+    facts = {
+        role: f"{run_title(info)}, {run_time(info)}, {count(info.epochs, 'epoch')}, status {info.status}",
+        "Manifest": f"{info.manifest.digest}, split {info.manifest.split}" if info.manifest else "",
+        "Graders": ", ".join(graders),
+        "Logs": ", ".join(info.logs),
+    }
+    return [(name, fact) for name, fact in facts.items() if fact]
+
+
+def policy_text(policy: AcceptancePolicy) -> str:
+    return msgspec.json.format(msgspec.json.encode(policy)).decode()

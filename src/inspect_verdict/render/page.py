@@ -1,0 +1,135 @@
+"""A decision as one HTML file that needs no network."""
+
+import base64
+import hashlib
+from collections import Counter
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from itertools import islice
+from typing import Any
+
+import msgspec
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from inspect_verdict.base.text import count
+from inspect_verdict.render.casebook import Casebook
+from inspect_verdict.render.marks import ORDER, STANDINGS
+from inspect_verdict.render.outline import Outline, Plot
+from inspect_verdict.render.plain import inert_json, one_line, visible
+from inspect_verdict.render.sheets import TEXT_LIMIT
+
+SIGNATURE = "<!doctype html>\n<!-- inspect-verdict -->"
+
+LISTED = 200_000
+"""The most cases in the list."""
+DETAILED = 2000
+"""The most cases with their text."""
+DETAIL_SIZE = 12_000_000
+"""The most characters that those take up."""
+_PER_FINDING = 50
+
+
+def page(outline: Outline, cases: Casebook) -> str:
+    style, script = ((files(__package__) / "templates" / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    html = _templates().get_template("page.html")
+    return html.render(
+        signature=Markup(SIGNATURE),
+        outline=outline,
+        style=Markup(style),
+        script=Markup(script),
+        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        book=_book(cases, outline.answer is not None) if cases.cases else None,
+    )
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+        # Every string that a template prints passes through here, so none can be forgotten.
+        finalize=lambda value: visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
+    )
+    environment.filters.update(one_line=one_line, count=count, number="{:,}".format, place=_place)
+    environment.globals.update(STANDINGS=STANDINGS)
+    return environment
+
+
+def _place(value: float, plot: Plot) -> float:
+    """How far along the plot's axis a value lies, from 0 to 100."""
+    low, high = plot.ends
+    return round(100 * min(max((value - low) / (high - low), 0), 1), 2)
+
+
+def _book(cases: Casebook, decides: bool) -> dict[str, Any]:
+    """What the page's script needs to list the cases, and the markup of those that are there in full."""
+    listed = cases.cases[:LISTED]
+    groups = {group: number for number, group in enumerate(dict.fromkeys(case.group for case in listed))}
+    data = {
+        "ids": [visible(case.id) for case in listed],
+        "groupOf": [groups[case.group] for case in listed],
+        "groups": list(groups),
+        "runs": [{"title": lane.title, "show": lane.candidate.show_command} for lane in cases.lanes],
+    }
+    data.update({key: _visible(msgspec.to_builtins(data[key])) for key in ("groups", "runs")})
+    details = dict(_details(cases))
+    marks = {mark for group in groups for mark in (group.mark, *(check.mark for check in group.checks))}
+    return {
+        "data": Markup(inert_json(msgspec.json.encode(data).decode())),
+        "details": details.values(),
+        "shows": [
+            "All",
+            *(["Blocking"] if decides and cases.blocking else []),
+            *(mark.word for mark in ORDER if mark in marks),
+        ],
+        "runs": [lane.title for lane in cases.lanes],
+        "checks": list(dict.fromkeys(check.name for group in groups for check in group.checks if check.name)),
+        "tags": sorted({tag for group in groups for tag in group.tags}),
+        "sizes": Counter(place for case in listed for place in case.group.findings),
+        "left_out": " ".join(_left_out(cases, len(details))),
+    }
+
+
+def _visible(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _visible(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_visible, value))
+    return visible(value) if isinstance(value, str) else value
+
+
+def _details(cases: Casebook) -> Iterator[tuple[int, Markup]]:
+    """The first few cases of every finding, so that a large one leaves room for the others, and then the rest."""
+    ran = [place for place, case in enumerate(cases.cases[:LISTED]) if case.group.ran]
+    seen: Counter[int] = Counter()
+    first = []
+    for place in ran:
+        if wanted := [finding for finding in cases.cases[place].group.findings if seen[finding] < _PER_FINDING]:
+            seen.update(wanted)
+            first.append(place)
+    template, room = _templates().get_template("case.html"), DETAIL_SIZE
+    for place, sheet in cases.sheets(islice(dict.fromkeys([*first, *ran]), DETAILED)).items():
+        markup = Markup(template.render(place=place, sheet=sheet))
+        if len(markup) <= room:
+            room -= len(markup)
+            yield place, markup
+
+
+def _left_out(cases: Casebook, detailed: int) -> Iterator[str]:
+    total = len(cases.cases)
+    if total > LISTED:
+        yield f"The list holds the first {LISTED:,} of {total:,} cases."
+    if (ran := sum(case.group.ran for case in cases.cases)) > detailed:
+        yield (
+            f"To stay small, this page has the text of {count(detailed, 'case')}, blocking ones first, and leaves out "
+            f"that of the other {ran - detailed:,}: search finds those by id and tag only, and `verdict show` prints "
+            f"them. Texts over {TEXT_LIMIT:,} characters lose their middle."
+        )
+    if unnamed := sum(lane.unnamed for lane in cases.lanes):
+        yield f"Not listed: {count(unnamed, 'case')} that never ran, which the logs count but do not name."

@@ -1,0 +1,164 @@
+"""One case in full, read back from its logs. Long text is abridged here, and escaped by the view that shows it."""
+
+import os
+import shlex
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from urllib.parse import quote
+
+from msgspec import Struct
+
+from inspect_verdict.base.files import is_url
+from inspect_verdict.base.text import count
+from inspect_verdict.decide.causes import EXPLANATIONS
+from inspect_verdict.decide.outcomes import Outcome, Reading
+from inspect_verdict.decide.tally import Tally
+from inspect_verdict.evidence.records import Attempt, Detail
+from inspect_verdict.evidence.report import Report
+from inspect_verdict.render.marks import OUTCOMES, Mark
+from inspect_verdict.render.plain import abridged
+
+TEXT_LIMIT = 4000
+ATTEMPT_LIMIT = 12
+_VIEWER = "http://127.0.0.1:7575"
+
+
+class ScoreSheet(Struct, frozen=True):
+    scorer: str
+    value: str
+    reason: str
+    verdict: str | None
+
+
+class AttemptSheet(Struct, frozen=True, kw_only=True):
+    """`trouble` holds an error, a limit or an invalidation, each with its label.
+
+    `link` works while the command `viewer` runs. Another tool's report has no viewer.
+    """
+
+    title: str
+    mark: Mark
+    cause: str
+    input: str
+    context: str
+    target: str
+    answer: str | None
+    trouble: tuple[tuple[str, str], ...]
+    scores: tuple[ScoreSheet, ...]
+    cost: str
+    viewer: str
+    link: str
+
+
+class Side(Struct, frozen=True):
+    """A case in one run. `telling` is the attempt that explains its outcome, and `left_out` counts those not shown."""
+
+    label: str
+    telling: AttemptSheet
+    attempts: tuple[AttemptSheet, ...]
+    left_out: int
+
+
+@dataclass(frozen=True)
+class Source:
+    """A run that cases are read from. `label` names its answers."""
+
+    label: str
+    report: Report
+    tally: Tally
+
+    @property
+    def show_command(self) -> str:
+        logs = [self.report.logs[name].location for name in self.tally.run.info.logs]
+        return shlex.join(["verdict", "show", *map(_shareable, [self.report.folder] if self.report.folder else logs)])
+
+    def sides(self, wanted: Iterable[str]) -> dict[str, Side]:
+        """Those of the `wanted` cases that ran."""
+        tried, checks = self.tally.attempts, {column.requirement.name for column in self.tally.columns}
+        telling = {case: self.tally.telling_attempt(case, checks) for case in wanted if case in tried}
+        chosen = (
+            attempt
+            for case in telling
+            for number, attempt in enumerate(tried[case], 1)
+            if number < ATTEMPT_LIMIT or attempt is telling[case]
+        )
+        titles = {key: title for case in telling for key, title in _titles(tried[case]).items()}
+        sheets: dict[str, dict[int, AttemptSheet]] = defaultdict(dict)
+        for attempt, detail in self.report.details(chosen):
+            sheets[attempt.case_id][id(attempt)] = self._sheet(attempt, detail, titles[id(attempt)])
+        return {
+            case: Side(
+                self.label,
+                read[id(telling[case])],
+                tuple(read[id(attempt)] for attempt in tried[case] if id(attempt) in read),
+                len(tried[case]) - len(read),
+            )
+            for case, read in sheets.items()
+        }
+
+    def _sheet(self, attempt: Attempt, detail: Detail, title: str) -> AttemptSheet:
+        readings = [c.reader.attempt(attempt.result, attempt.final) for c in self.tally.columns if c.reader]
+        reading = worst(readings)
+        trouble = {
+            "Cancelled" if attempt.result.cancelled else "Error": detail.error,
+            "Limit": detail.limit,
+            "Invalidated": detail.invalidation and (detail.invalidation.reason or "No reason was recorded."),
+        }
+        statuses = {score.check: score.status for score in attempt.result.scores}
+        scores = (
+            ScoreSheet(
+                score.scorer,
+                _cut(statuses.get(score.scorer) or score.value) + (" (edited)" if score.history else ""),
+                _cut(score.reason) if score.reason and score.reason != detail.answer else "",
+                score.verdict,
+            )
+            for score in detail.scores
+        )
+        tokens = [usage.total_tokens for usage in detail.model_usage.values() if usage.total_tokens is not None]
+        cost = [count(sum(tokens), "token")] if tokens else []
+        cost += [] if detail.total_time is None else [f"{detail.total_time:.3g} s"]
+        folder, name = os.path.split(_shareable(self.report.logs[attempt.log].location))
+        native = detail.member.startswith("samples")
+        route = f"logs/{quote(name)}/samples/sample/{quote(attempt.case_id, safe='')}/{attempt.epoch}"
+        return AttemptSheet(
+            title=title,
+            mark=OUTCOMES[reading.outcome],
+            cause=EXPLANATIONS[reading.cause].label if reading.cause else "",
+            input=_cut(detail.input),
+            context=_cut("\n\n".join(detail.context)),
+            target=_cut("\n".join(detail.target)),
+            answer=detail.answer and _cut(detail.answer),
+            trouble=tuple((label, _cut(text)) for label, text in trouble.items() if text),
+            scores=tuple(scores),
+            cost=", ".join(cost),
+            viewer=shlex.join(["inspect", "view", "--log-dir", folder or "."]) if native else "",
+            link=f"{_VIEWER}/#/{route}",
+        )
+
+
+def worst(readings: Iterable[Reading]) -> Reading:
+    order = list(OUTCOMES)
+    return min(readings, key=lambda reading: order.index(reading.outcome), default=Reading(Outcome.UNMEASURED))
+
+
+def _cut(text: str) -> str:
+    return abridged(text, TEXT_LIMIT)
+
+
+def _titles(attempts: Sequence[Attempt]) -> dict[int, str]:
+    trials = [list(trial) for _, trial in groupby(attempts, lambda attempt: attempt.epoch)]
+    return {
+        id(attempt): f"Epoch {attempt.epoch}" + (f", attempt {number} of {len(trial)}" if len(trial) > 1 else "")
+        for trial in trials
+        for number, attempt in enumerate(trial, 1)
+    }
+
+
+def _shareable(location: str) -> str:
+    """A URL loses its user, password and query, which is where it holds credentials."""
+    if not is_url(location):
+        return location
+    scheme, _, rest = location.partition("://")
+    return f"{scheme}://{rest.partition('?')[0].rpartition('@')[2]}"

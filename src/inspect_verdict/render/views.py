@@ -1,0 +1,76 @@
+"""A decision or a comparison as a page, as Markdown and as JUnit XML."""
+
+from collections.abc import Iterable
+from functools import cached_property
+
+from inspect_verdict.decide.comparison import Comparison
+from inspect_verdict.decide.decision import Decision
+from inspect_verdict.render.casebook import Casebook, Entry, Lane, gated_cases
+from inspect_verdict.render.change_outline import change_outline
+from inspect_verdict.render.changed_cases import beside_baseline, changed_cases
+from inspect_verdict.render.gate_outline import gate_outline
+from inspect_verdict.render.junit import junit
+from inspect_verdict.render.markdown import markdown
+from inspect_verdict.render.outline import Outline
+from inspect_verdict.render.sheets import Source
+
+
+def to_html(result: Decision | Comparison) -> str:
+    """One self-contained page. It reads the cases' text from the logs, which must still be there."""
+    return Views(result).html()
+
+
+def to_markdown(result: Decision | Comparison) -> str:
+    """Markdown that fits in a GitHub comment."""
+    return Views(result).markdown()
+
+
+def to_junit(result: Decision | Comparison) -> str:
+    """JUnit XML in which a reject is a failure and an indeterminate decision is an error."""
+    return Views(result).junit()
+
+
+class Views:
+    """The views of one result, which share their work. A bare outline has no cases."""
+
+    def __init__(self, result: Decision | Comparison | Outline) -> None:
+        self._result = result
+        if isinstance(result, Outline):
+            self._outline = result
+        else:
+            self._outline = gate_outline(result) if isinstance(result, Decision) else change_outline(result)
+
+    def html(self) -> str:
+        from inspect_verdict.render.page import page
+
+        return page(self._outline, self._cases)
+
+    def markdown(self) -> str:
+        return markdown(self._outline, self._cases)
+
+    def junit(self) -> str:
+        return junit(self._outline)
+
+    @cached_property
+    def _cases(self) -> Casebook:
+        result, findings = self._result, self._outline.findings
+        if isinstance(result, Outline):
+            return Casebook((), ())
+        if isinstance(result, Decision):
+            report, tallies, comparison = result.report, result.tallies, result.comparison
+        else:
+            report, tallies, comparison = result.candidate, tuple(pair.candidate for pair in result.pairs), result
+        pairs = {pair.candidate.run.info.id: pair for pair in (comparison.pairs if comparison is not None else ())}
+        lanes, entries = [], list[Entry]()
+        for number, tally in enumerate(tallies):
+            title, pair = self._outline.runs[tally.run.info.id], pairs.get(tally.run.info.id)
+            cases: Iterable[Entry] = gated_cases(number, tally, findings)
+            if comparison is None or pair is None:
+                lanes.append(Lane(title, tally.unnamed, Source("Answer", report, tally)))
+            else:
+                sources = Source("Candidate", report, tally), Source("Baseline", comparison.baseline, pair.baseline)
+                lanes.append(Lane(title, pair.pairing.unnamed, *sources))
+                changed = changed_cases(number, pair, findings)
+                cases = changed if comparison is result else beside_baseline(cases, changed)
+            entries += cases
+        return Casebook(lanes, entries)
