@@ -58,6 +58,8 @@ def _run_findings(pair: PairedRuns, policy: AcceptancePolicy, rules: BaselineReq
         for found in (*run_shortfalls(counted, policy), *filter(None, pins)):
             if found.code != "no_identity":
                 yield replace(found, code=_code(side, found.code), message=f"{side.title()}: {found.message}", run=run)
+    if pair.baseline.run.info == pair.candidate.run.info:
+        yield Finding(Kind.NOTE, "same_run", "The baseline and the candidate are the same run.", run=run)
     if pair.legacy and rules.allow_legacy_identity:
         message = "Cases were paired by prompt text and order. This is unverified: a changed target would go unseen."
         yield Finding(Kind.NOTE, "legacy_identity", message, run=run)
@@ -163,7 +165,8 @@ def _at_margin(scope: PairedScope, margin: float, standard: Standard, hidden: in
             message = f"{change}, and at best by {show(seen.upper)} at {standard.rejecting}: beyond {bar}.{named}"
             yield _finding(scope, Kind.QUALITY, "regression", f"{message} Fix them, or widen the margin.", cases)
         elif complete and not (seen.holds and worst.holds):
-            span = f"could be anywhere from {show(min(seen.lower, worst.lower))} to {show(seen.upper)}"
+            lowest = min(seen.lower, worst.lower)
+            span = f"could be anywhere from {show(lowest)} to {show(seen.upper)} at {standard.rejecting}"
             outlook = "Measuring the unmeasured cases could settle it." if seen.holds else seen.outlook()
             yield _finding(scope, Kind.EVIDENCE, "margin", f"{change} but {span}, either side of {bar}. {outlook}")
 

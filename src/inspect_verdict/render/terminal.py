@@ -10,7 +10,7 @@ from inspect_verdict.decide.findings import Answer, Finding, Kind
 from inspect_verdict.decide.measure import Measurement
 from inspect_verdict.decide.tally import Tally
 from inspect_verdict.evidence.report import Report
-from inspect_verdict.render.comparison import change_lines, regression_lines
+from inspect_verdict.render.comparison import change_lines, headline, regression_lines
 from inspect_verdict.render.lines import (
     COLOURS,
     EXAMPLES,
@@ -31,7 +31,8 @@ HEADLINES = {
 def decision_text(decision: Decision) -> str:
     answer, compared = decision.decision, decision.comparison
     pairs = {} if compared is None else {pair.candidate.run.info.id: pair for pair in compared.pairs}
-    lines = [f"{style(answer.upper(), fg=COLOURS[answer], bold=True)}: {HEADLINES[answer]}"]
+    also = f", and {headline(compared)}" if decision and compared else ""
+    lines = [f"{style(answer.upper(), fg=COLOURS[answer], bold=True)}: {HEADLINES[answer]}{also}"]
     lines += finding_lines([finding for finding in decision.findings if finding.run is None])
     for tally in decision.tallies:
         run = tally.run.info.id
@@ -77,6 +78,7 @@ def _counts(measurements: Sequence[Measurement]) -> list[str]:
 
 def _examples(report: Report, tally: Tally, findings: Sequence[Finding]) -> Iterator[str]:
     """The first few blocking cases that ran, with what was asked and answered."""
+    findings = [found for found in findings if not found.code.startswith(("baseline_", "cases_removed"))]
     blocking = {case: None for finding in findings if finding.kind is not Kind.NOTE for case in finding.cases}
     ran = [case for case in blocking if case in tally.attempts]
     checks = {finding.check for finding in findings if finding.kind is not Kind.NOTE}

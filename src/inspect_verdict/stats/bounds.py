@@ -37,6 +37,21 @@ def _with_source(sources: Sources, value: float, size: float) -> Sources:
     return {**sources, key: sources.get(key, 0) + 1}
 
 
+def _imbalance(sources: Sources) -> float:
+    """How much to inflate a variance that rests on a few large sources, by Satterthwaite's degrees of freedom.
+
+    It is 1 when sizes are equal.
+    """
+    from scipy.special import stdtrit
+
+    groups = sum(sources.values())
+    squares, fourths = (sum(size**power * times for (_, size), times in sources.items()) for power in (2, 4))
+    telling = squares * squares / fourths
+    if telling > groups * (1 - 1e-9):
+        return 1.0
+    return float(stdtrit(max(telling - 1, 1), 0.95) / stdtrit(groups - 1, 0.95)) ** 2
+
+
 def effective_size(sources: Sources) -> float:
     """The number of independent cases that these cases are worth."""
     typical = typical_size(sources)
@@ -44,7 +59,7 @@ def effective_size(sources: Sources) -> float:
     padded = _with_source(_with_source(sources, 1, typical), 0, typical)
     groups, rate = sum(padded.values()), average(padded)
     effect = scatter(padded) * groups / (groups - 1) / (case_count(padded) * rate * (1 - rate))
-    return case_count(sources) / min(max(effect, 1.0), typical)
+    return case_count(sources) / min(max(effect * _imbalance(padded), 1.0), typical)
 
 
 def rate_bounds(sources: Sources, confidence: float) -> Bounds:

@@ -88,15 +88,18 @@ def _standard_error(changes: Sources) -> float:
 
 
 def mean_change_p(changes: Sources) -> float:
-    """The two-sided paired t-test over sources, but never below what their signs alone could show."""
+    """The two-sided paired t-test on each source's total, but never below what their signs alone could show."""
     from scipy.special import stdtr
 
-    moved = sum(times for (net, _), times in changes.items() if net)
-    error, delta = _standard_error(changes), average(changes)
+    # Totals, because the scatter about a mean that one large source sets makes that source look certain.
+    totals: dict[tuple[float, float], float] = defaultdict(float)
+    for (net, _), times in changes.items():
+        totals[net, 1] += times
+    error, delta, groups = _standard_error(totals), average(totals), case_count(totals)
     if not delta:
         return 1.0
-    tested = 2 * float(stdtr(sum(changes.values()) - 1, -abs(delta) / error)) if error else 0.0
-    return min(max(tested, float(0.5 ** (moved - 1))), 1.0)
+    tested = 2 * float(stdtr(groups - 1, -abs(delta) / error)) if error else 0.0
+    return min(max(tested, float(0.5 ** (groups - totals.get((0, 1), 0) - 1))), 1.0)
 
 
 def detectable_change(changes: Sources, confidence: float, flip: float) -> float | None:
