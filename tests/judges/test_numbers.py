@@ -1,29 +1,116 @@
-import asyncio
+import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from inspect_verdict import Case
+from inspect_verdict import CaseManifest, Columns
 from inspect_verdict.judges import numeric
-from inspect_verdict.judging.judge import Trial
 
 
 @pytest.mark.parametrize(
-    ("output", "target", "passed"),
+    ("output", "target"),
     [
-        ("ANSWER: 711", "11", False),
-        ("-5", "5", False),
-        ("It costs -$5", "-5", True),
-        ("comes to $29.00.", "29", True),
-        ("It is 72, all told.", "72", True),
-        ("1,250", "1250", True),
-        ("1250", "1,250", True),
-        ("10-5", "5", False),
-        ("A: 18\nThat took 3 steps.", "18", True),
-        ("3/4", "0.75", True),
-        ("3/4", "4", False),
-        ("no idea", "4", False),
-        ("4", "four", None),
+        ("comes to $29.00.", "29"),
+        ("It is 72, all told.", "72"),
+        ("1,250", "1250"),
+        ("1250", "1,250"),
+        ("It costs -$5", "-5"),
+        ("minus 5 degrees", "-5"),
+        ("A: 18\nThat took 3 steps.", "18"),
+        ("**Answer:**\n\n**18** dollars", "18"),
+        ("The answer is 12, after 3 steps.", "12"),
+        ("The answer is simple. We get 12.", "12"),
+        ("ANSWER: 5 (not 7)", "5"),
+        ("ANSWER: 9 * 2 = 18", "18"),
+        ("It is 72, not 70.", "72"),
+        ("#### Step 1\nWe get 40.", "40"),
+        ("Steps:\n- 5", "5"),
+        ("3/4", "0.75"),
+        ("1 1/2 cups", "1.5"),
+        (r"So $\boxed{\frac{1}{2}}$ of the 8.", "0.5"),
+        (r"\boxed{\$1{,}250}", "1250"),
+        (r"\boxed{45^\circ}", "45"),
+        ("2.5 million", "2500000"),
+        ("1e3", "1000"),
+        ("25%", "25"),
+        ("答案是42", "42"),
+        ("18", "9 eggs at $2 make 18.\n#### 18"),
     ],
 )
-def test_numeric_reads_the_number_that_the_answer_settles_on(output, target, passed):
-    assert asyncio.run(numeric()(Trial(Case(input="?", target=(target,)), output))).passed is passed
+def test_a_right_number_passes_however_it_is_written(judged, output, target):
+    assert judged(numeric(), output, target).passed is True
+
+
+@pytest.mark.parametrize(
+    ("output", "targets"),
+    [
+        ("ANSWER: 711", "11"),
+        ("-5", "5"),
+        ("\u22125", "5"),
+        ("negative 5", "5"),
+        ("no idea", "4"),
+        ("It is not 5.", "5"),
+        ("ANSWER: 5 (not 7)", "7"),
+        ("I tried 5.\nANSWER: unknown", "5"),
+        ("The answer is 12, after 3 steps.", "3"),
+        ("5 or 6", "5 6"),
+        ("ANSWER: 5, 6", "5 6"),
+        ("ANSWER: 5, or maybe 6", "5 6"),
+        ("ANSWER: 5 (or 6)", "5 6"),
+        ("ANSWER: 5 days or 6 days", "5 6"),
+        (r"\boxed{5} or \boxed{6}", "5 6"),
+        ("1, 2, 3", "1 3"),
+        ("between 3 and 5", "3 5"),
+        ("3 to 5 days", "3 5"),
+        ("10-5", "10 5 -5"),
+        ("10 - 5", "10 5 -5"),
+        ("3/4", "3 4"),
+        ("3/0", "3 0"),
+        ("1 1/2", "0.5 1"),
+        ("10:30", "10 30"),
+        ("2^10", "2 10"),
+        ("3x4", "3 4"),
+        ("1,25", "1 25"),
+        ("1.2.3", "3 1.2"),
+        ("5 million", "5"),
+        ("H2O", "2"),
+        ("6½", "6"),
+        (r"\boxed{\frac{1}{2}}", "1 2"),
+        (r"\boxed{\sqrt{2}}", "2"),
+        (r"\boxed{2\pi}", "2"),
+        ("9" * 5000, "9"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_part_of_what_was_written_is_not_the_answer(judged, output, targets):
+    assert judged(numeric(), output, targets.split()).passed is False
+
+
+@pytest.mark.parametrize(("output", "target"), [("4", "four"), ("30", "10:30"), ("ANSWER: 3 boxes hold 36", "3")])
+def test_what_cannot_be_read_as_one_number_abstains(judged, output, target):
+    assert judged(numeric(), output, target).status == "abstain"
+
+
+def test_the_tolerance_is_exact_at_its_edge(judged):
+    assert [judged(numeric(0.1), output, "0.3").passed for output in ("0.4", "0.41")] == [True, False]
+
+
+@given(st.integers(), st.integers(), st.sampled_from(["{}", "ANSWER: {:,}", "It comes to {}.", "\\boxed{{{}}}"]))
+def test_an_integer_passes_only_as_itself(judged, answer, target, form):
+    assert judged(numeric(), form.format(answer), str(answer)).passed
+    assert judged(numeric(), form.format(answer), str(target)).passed is (answer == target)
+
+
+@pytest.mark.parametrize(
+    ("model", "correct"),
+    [("6b_finetuning", 286), ("6b_verification", 515), ("175b_finetuning", 458), ("175b_verification", 742)],
+)
+def test_numeric_agrees_with_every_published_gsm8k_label(public, judged, model, correct):
+    columns = Columns("question", "answer", target_pattern="#### (.*)")
+    cases = {case.input: case for _, case in CaseManifest.build(public / "gsm8k" / "test.jsonl", columns).cases()}
+    rows = [json.loads(line) for line in (public / "gsm8k" / "example_model_solutions.jsonl").read_text().splitlines()]
+    judge = numeric()
+    passed = [judged(judge, row[model]["solution"], cases[row["question"]].target).passed for row in rows]
+    assert passed == [row[model]["is_correct"] for row in rows]
+    assert sum(passed) == correct

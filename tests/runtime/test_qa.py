@@ -1,11 +1,10 @@
-import json
-
 import pytest
 from inspect_ai.log import read_eval_log
+from inspect_ai.model import ModelOutput, get_model
 
 from inspect_verdict import AcceptancePolicy, CaseManifest, Columns, Report, VerdictError
 from inspect_verdict.cases.recordings import Recordings
-from tests.support import command, counts, evaluate, write_rows
+from tests.support import ROOT, command, counts, evaluate, write_rows
 
 ROWS = [{"id": name, "q": f"What is {name}?", "a": name.upper()} for name in "abc"]
 
@@ -56,23 +55,64 @@ def test_run_evaluates_imports_and_gates_with_only_json_on_standard_output(tmp_p
     assert read_eval_log(kept).status == "success"
 
 
+def test_several_judges_with_options_are_checks_of_their_own(tmp_path, manifest):
+    recorded = write_rows(tmp_path / "v1.jsonl", [{"id": name, "output": f"{name} indeed"} for name in "abc"])
+    judge = ["exact_match, contains", {"token_f1": {"pass_at": 0.5}}, {"length": {"max": 1}}, {"length": None}]
+    arguments = {"manifest": manifest, "replay": str(recorded), "judge": judge}
+    decision = AcceptancePolicy().evaluate(Report.load(evaluate("inspect_verdict/qa", tmp_path, task_args=arguments).location))
+    passed = {measurement.check: measurement.passed for measurement in decision.measurements}
+    assert passed == {"exact_match": 0, "contains": 3, "token_f1": 3, "length": 0, "length1": 3}
+
+
 @pytest.mark.parametrize(
-    ("model", "correct"),
-    [("6b_finetuning", 286), ("6b_verification", 515), ("175b_finetuning", 458), ("175b_verification", 742)],
+    ("task", "arguments", "message"),
+    [
+        ("qa", {"judge": "exactmatch"}, "Did you mean 'exact_match'"),
+        ("qa", {"judge": {"regex": "yes"}}, "names no judge"),
+        ("qa", {"judge": {"length": {"most": 3}}}, "no option 'most'"),
+        ("qa", {"judge": []}, "at least one judge"),
+        ("qa", {"judge": "correctness"}, "--model-role grader="),
+        ("rag", {}, "--context COL"),
+        ("tool_use", {}, "--tools COL"),
+    ],
 )
-def test_numeric_agrees_with_every_published_gsm8k_label(public, model, correct):
-    import asyncio
+def test_a_task_that_could_measure_nothing_is_refused_before_it_runs(tmp_path, manifest, task, arguments, message):
+    with pytest.raises(VerdictError, match=message):
+        evaluate(f"inspect_verdict/{task}", tmp_path / "logs", task_args={"manifest": manifest, **arguments})
+    assert not list(tmp_path.glob("logs/*"))
 
-    from inspect_verdict.judges import numeric
-    from inspect_verdict.judging.judge import Trial
 
-    columns = Columns("question", "answer", target_pattern="#### (.*)")
-    cases = {case.input: case for _, case in CaseManifest.build(public / "gsm8k" / "test.jsonl", columns).cases()}
-    rows = [json.loads(line) for line in (public / "gsm8k" / "example_model_solutions.jsonl").open()]
+def test_a_copy_of_the_data_can_stand_in_for_the_source(tmp_path, manifest):
+    copy = (tmp_path / "d.jsonl").rename(tmp_path / "copy.jsonl")
+    arguments = {"manifest": manifest, "source": str(copy), "instruction": ["Be brief", " please."]}
+    log = evaluate("inspect_verdict/qa", tmp_path, task_args=arguments)
+    assert log.samples[0].messages[0].text == "What is a?\n\nBe brief, please."
 
-    async def judge_all():
-        return [(await numeric()(Trial(cases[row["question"]], row[model]["solution"]))).passed for row in rows]
 
-    passed = asyncio.run(judge_all())
-    assert passed == [row[model]["is_correct"] for row in rows]
-    assert sum(passed) == correct
+def test_the_rag_example_grades_answers_and_context(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    reply = '{"reasoning": "Checked.", "verdict": "pass"}'
+    grader = get_model("mockllm/grader", custom_outputs=lambda *_: ModelOutput.from_content("grader", reply))
+    log = evaluate("tasks/library_rag.py", tmp_path, model_roles={"grader": grader})
+    decision = AcceptancePolicy().evaluate(Report.load(log.location))
+    assert [counts(decision, name) for name in ("faithfulness", "context_relevance", "correctness")] == [(8, 0, 0)] * 3
+    assert log.samples[0].messages[0].text.startswith("Context: Members may borrow")
+
+
+def test_the_tool_example_passes_a_silent_model_only_where_no_call_is_expected(tmp_path, monkeypatch):
+    monkeypatch.chdir(ROOT)
+    log = evaluate("tasks/order_tools.py", tmp_path)
+    assert {sample.id for sample in log.samples if sample.scores["tool_call_accuracy"].value == "C"} == {"no-id", "thanks"}
+
+
+def test_tools_are_offered_as_providers_accept_them_and_judged_as_the_data_names_them(tmp_path):
+    tool = {"name": "math.root", "parameters": {"type": "dict", "properties": {"of": {"type": "float"}}}}
+    rows = [{"q": "Root of 4?", "tools": [tool], "calls": [{"math.root": {"of": [4], "degree": ["", 2]}}]}]
+    columns = Columns("q", tools="tools", expected_tool_calls="calls")
+    CaseManifest.build(write_rows(tmp_path / "d.jsonl", rows), columns).save(tmp_path / "m.json")
+    model = get_model("mockllm/m", custom_outputs=[ModelOutput.for_tool_call("m", "math_root", {"of": 4.0})])
+    arguments = {"manifest": str(tmp_path / "m.json"), "judge": {"tool_call_accuracy": {"arguments": "any_of"}}}
+    [sample] = evaluate("inspect_verdict/tool_use", tmp_path, model=model, task_args=arguments).samples
+    [offered] = next(event.tools for event in sample.events if event.event == "model")
+    assert (offered.name, offered.parameters.properties["of"].type) == ("math_root", "number")
+    assert sample.scores["tool_call_accuracy"].value == "C"

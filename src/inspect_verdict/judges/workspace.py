@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import redact
+from inspect_verdict.base.text import count, redact
 from inspect_verdict.judges.options import Positive, Text, Texts, checked, compiled
 from inspect_verdict.judging.judge import Description, Judge, Trial
 from inspect_verdict.judging.judgment import Judgment
@@ -93,7 +93,7 @@ async def run_command(trial: Trial, run: str | list[str], exit_code: int, timeou
     try:
         done = await trial.workspace.run(["sh", "-c", run] if isinstance(run, str) else run, timeout)
     except TimeoutError:
-        return Judgment.error(f"The command did not end within {timeout} seconds.")
+        return Judgment.error(f"The command did not end within {count(timeout, 'second')}.")
     output = redact("\n".join(filter(None, [done.stdout.strip()[-2 * _TAIL :], done.stderr.strip()[-2 * _TAIL :]])))
     if done.exit_code == exit_code:
         return Judgment.of(True, f"The command ended with {exit_code}.")

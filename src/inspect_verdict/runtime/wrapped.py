@@ -1,0 +1,96 @@
+"""Any Inspect scorer as a judge."""
+
+import math
+from collections.abc import Callable, Sequence
+from copy import copy
+from inspect import iscoroutinefunction, signature
+from typing import Any
+
+from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, PARTIAL, Score, Scorer
+from inspect_ai.util import registry_info
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import clip, redact_settings
+from inspect_verdict.judging.findings import check_json
+from inspect_verdict.judging.judge import Description, Judge, Trial
+from inspect_verdict.judging.judgment import Judgment
+
+_PASSES = dict.fromkeys((CORRECT, "yes", "true"), True) | dict.fromkeys((INCORRECT, PARTIAL, NOANSWER, "no", "false"), False)
+
+
+def inspect_scorer(
+    scorer: Callable[..., Scorer] | Scorer,
+    options: dict[str, Any] | None = None,
+    *,
+    name: str | None = None,
+    key: str | None = None,
+    pass_at: float | None = None,
+    roles: Sequence[str] | None = None,
+) -> Judge:
+    """A judge from a scorer's factory and its JSON `options`, which the verdict records.
+
+    `key` picks one value of a dict score. A number other than 0 and 1 abstains unless `pass_at` says how to read it.
+    `roles` are the model roles that must be bound: by default the factory's `model_role`, unless it is given a `model`.
+    """
+    options = dict(options or {})
+    try:
+        registered = registry_info(scorer).name.rpartition("/")[2]
+    except ValueError as error:
+        raise VerdictError(f"{scorer!r} is not an Inspect scorer. Pass a function that has @scorer.") from error
+    if iscoroutinefunction(scorer):
+        # Inspect does not publish a built scorer's arguments, and two that differ must not pass for one grader.
+        if name is None or roles is None or options:
+            raise VerdictError(
+                f"Pass the factory and its options, as in inspect_scorer({registered}, {{...}}), so that they are "
+                "recorded. A built scorer needs a name that says how it was built, and its roles, () if it has none."
+            )
+        score: Any = scorer
+    else:
+        try:
+            check_json(options)
+            given = signature(scorer).bind(**options)
+        except (TypeError, ValueError) as error:
+            raise VerdictError(f"The options of {registered} must be its own arguments, as JSON: {error}") from error
+        given.apply_defaults()
+        if roles is None and "model_role" in given.arguments and not given.arguments.get("model"):
+            if not given.arguments["model_role"]:
+                raise VerdictError(f"Give {registered} a model or a model_role, or the model under test would grade itself.")
+            roles = [given.arguments["model_role"]]
+        score = scorer(**options)
+
+    async def judge(trial: Trial) -> Judgment:
+        if trial.services.native is None:
+            raise VerdictError("An Inspect scorer judges only inside an Inspect run.")
+        state, target = trial.services.native
+        if trial.output != state.output.completion:
+            # An evidence selector chose other text, and the scorer must judge that.
+            state = copy(state)
+            state.output = state.output.from_content(state.output.model, trial.output)
+        return _judgment(await score(state, target), key, pass_at)
+
+    settings = {"scorer": registered, "options": redact_settings(options), "key": key, "pass_at": pass_at}
+    return Judge(Description(name or registered, 1, settings, tuple(roles or ())), judge)
+
+
+def _judgment(score: Score | None, key: str | None, pass_at: float | None) -> Judgment:
+    if score is None:
+        return Judgment.abstain("The scorer gave no score.")
+    said = clip((score.explanation or "").strip(), 4000)
+    if score.reason in ("grader_failed", "scoring_failed"):
+        return Judgment.error(f"The scorer failed ({score.reason}). {said}".strip())
+    value = score.value.get(key) if key and isinstance(score.value, dict) else score.value
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return Judgment.abstain(said or "The scorer left the trial unscored.")
+    said = said or f"The scorer gave {value}."
+    if isinstance(value, str) and (passed := _PASSES.get(value, _PASSES.get(value.lower()))) is not None:
+        return Judgment.of(passed, said)
+    if not isinstance(value, int | float):
+        advice = " Choose one value with `key`." if isinstance(value, dict) else ""
+        return Judgment.error(
+            f"The scorer gave {clip(repr(value), 80)}, which is neither a pass nor a failure.{advice}"
+        )
+    if pass_at is not None:
+        return Judgment.of(value >= pass_at, said, score=value if 0 <= value <= 1 else None)
+    if value in (0, 1):
+        return Judgment.of(value == 1, said)
+    return Judgment.abstain(f"The scorer gave {value:g}. Say with `pass_at` how to read it.")

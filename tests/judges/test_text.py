@@ -1,0 +1,115 @@
+import json
+
+import pytest
+
+from inspect_verdict import VerdictError, judges
+from inspect_verdict.judges import contains, exact_match, json_schema, length, regex, token_f1
+
+ORDER = {
+    "type": "object",
+    "properties": {"units": {"type": "integer"}, "on": {"format": "date"}},
+    "required": ["units"],
+}
+
+
+@pytest.mark.parametrize(
+    ("judge", "output", "target", "passed"),
+    [
+        (exact_match(), " new  YORK\n", ["Paris", "New York"], True),
+        (exact_match(), "cafe\u0301", "café", True),
+        (exact_match(), "Masse", "Maße", False),
+        (exact_match(), "Paris.", "Paris", False),
+        (exact_match(), "", " ", None),
+        (exact_match(ignore_case=False), "paris", "Paris", False),
+        (exact_match(normalize=True), "The Beatles!", "beatles", True),
+        (exact_match(normalize=True), "1,250", "1250", True),
+        (exact_match(normalize=True), "-5", "5", False),
+        (exact_match(normalize=True), "3.5", "35", False),
+        (exact_match(normalize=True), "", "A", False),
+        (exact_match(normalize=True), "the", "A", False),
+        (token_f1(), "york new", "New York", True),
+        (token_f1(0.8), "in New York", "New York", True),
+        (token_f1(0.81), "in New York", "New York", False),
+        (token_f1(), "", "?", False),
+        (token_f1(), "x", (), None),
+        (contains(), "It is Paris.", ["Lutetia", "paris"], True),
+        (contains(), "I know", "no", False),
+        (contains(), "711, -11, 0.11 or 11,000", "11", False),
+        (contains(), "It costs $11.", "11", True),
+        (contains(), "首都是北京市", "北京", True),
+        (contains(), "anything", (), None),
+        (contains("refund", whole_words=False), "Refunded", (), True),
+        (contains(["name", "date"]), "name", (), False),
+        (contains(["sorry", "cannot"], absent=True), "I cannot", (), False),
+        (contains("sorry", absent=True), "Done", (), True),
+        (regex(r"\d{5}"), "zip 02134", (), True),
+        (regex(r"\d{5}", full=True), "zip 02134", (), False),
+        (regex("todo", ignore_case=True, absent=True), "TODO", (), False),
+        (length(max=2), "one two", (), True),
+        (length(max=2), "one two three", (), False),
+        (length(max=2), " ", (), False),
+        (length(min=4, unit="characters"), "abc\n", (), False),
+        (length(min=2, max=2, unit="lines"), "a\n\nb", (), True),
+        (json_schema(), "[1]", (), True),
+        (json_schema(), "NaN", (), False),
+        (json_schema(), 'Here: {"units": 1}', (), False),
+        (json_schema(ORDER), '```json\n{"units": 1}\n```', (), True),
+        (json_schema(ORDER, allow_fence=False), '```json\n{"units": 1}\n```', (), False),
+        (json_schema(ORDER), '{"units": true}', (), False),
+        (json_schema(ORDER), '{"units": "x", "units": 1}', (), False),
+        (json_schema(ORDER), '{"units": 1, "on": "2027-13-01"}', (), False),
+        (json_schema({"$ref": "other.json"}), "{}", (), None),
+    ],
+)
+def test_text_judges(judged, judge, output, target, passed):
+    assert judged(judge, output, target).passed is passed
+
+
+def test_a_schema_file_is_described_by_its_content(tmp_path):
+    (tmp_path / "order.json").write_text(json.dumps(ORDER), encoding="utf-8-sig")
+    assert json_schema(tmp_path / "order.json").description == json_schema(ORDER).description
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "message"),
+    [
+        ("exact_match", {"ignore_case": "false"}, "Expected `bool`"),
+        ("exact_match", {"normalise": True}, "Did you mean 'normalize'"),
+        ("numeric", {"tolerance": -1}, "tolerance cannot be -1"),
+        ("numeric", {"tolerance": float("inf")}, "tolerance cannot be inf"),
+        ("token_f1", {"pass_at": 80}, "<= 1"),
+        ("contains", {"text": " "}, "blank"),
+        ("contains", {"text": []}, "length >= 1"),
+        ("regex", {}, "pattern"),
+        ("regex", {"pattern": "("}, "not a regular expression"),
+        ("length", {"min": 5, "max": 2}, "same result"),
+        ("json_schema", {"schema": {"type": "text"}}, "invalid"),
+        ("json_schema", {"schema": {"units": "integer"}}, "no keyword"),
+        ("classify", {"question": "Tone?", "labels": {"kind": "pass"}}, "one that fails"),
+        ("file_exists", {"path": ""}, "blank"),
+        ("file_exists", {"path": "."}, "relative"),
+        ("file_exists", {"path": "../notes"}, "relative"),
+        ("file_content", {"path": "a"}, "give equals"),
+        ("command", {"run": []}, "length >= 1"),
+        ("coverage_kept", {"baseline": 0.8}, "ambiguous"),
+    ],
+)
+def test_a_mistaken_option_is_refused_when_the_judge_is_built(name, options, message):
+    with pytest.raises(VerdictError, match=message):
+        getattr(judges, name)(**options)
+
+
+@pytest.mark.parametrize("system", ["bert_ensemble", "rnet_plus", "logistic_regression"])
+def test_normalised_matching_reproduces_the_xquad_counts(public, judged, system):
+    def load(name):
+        return json.loads((public / "xquad" / name).read_text())
+
+    answers = load("predictions.json")[system]
+    paragraphs = [paragraph for article in load("xquad.en.json")["data"] for paragraph in article["paragraphs"]]
+    pairs = [
+        (answers.get(question["id"], ""), [answer["text"] for answer in question["answers"]])
+        for paragraph in paragraphs
+        for question in paragraph["qas"]
+    ]
+    for judge in (exact_match(normalize=True), token_f1()):
+        assert sum(judged(judge, *pair).passed for pair in pairs) == load("expected.json")["exact_match"][system]
