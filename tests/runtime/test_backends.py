@@ -67,7 +67,9 @@ def grade(server, folder, acts, *members, **options):
     task = Task(samples, solver=answers({act: f"act:{act}" for act in acts}), scorer=[as_scorer(m) for m in members])
     url = f"http://127.0.0.1:{server.server_port}/v1"
     grader = get_model("openai-api/loopback/judge", base_url=url, api_key="none", memoize=False)
-    return read_eval_log(evaluate(task, folder, model_roles={"grader": grader}, **options).location, resolve_attachments=True)
+    return read_eval_log(
+        evaluate(task, folder, model_roles={"grader": grader}, **options).location, resolve_attachments=True
+    )
 
 
 def test_only_a_whole_readable_reply_is_measured_and_every_request_is_logged(server, tmp_path):

@@ -57,11 +57,13 @@ def test_run_evaluates_imports_and_gates_with_only_json_on_standard_output(tmp_p
 
 def test_several_judges_with_options_are_checks_of_their_own(tmp_path, manifest):
     recorded = write_rows(tmp_path / "v1.jsonl", [{"id": name, "output": f"{name} indeed"} for name in "abc"])
-    judge = ["exact_match, contains", {"token_f1": {"pass_at": 0.5}}, {"length": {"max": 1}}, {"length": None}]
+    judge = ["exact_match, contains", {"regex": {"pattern": "^[ab]"}}, {"length": {"max": 1}}, {"length": None}]
     arguments = {"manifest": manifest, "replay": str(recorded), "judge": judge}
-    decision = AcceptancePolicy().evaluate(Report.load(evaluate("inspect_verdict/qa", tmp_path, task_args=arguments).location))
+    decision = AcceptancePolicy().evaluate(
+        Report.load(evaluate("inspect_verdict/qa", tmp_path, task_args=arguments).location)
+    )
     passed = {measurement.check: measurement.passed for measurement in decision.measurements}
-    assert passed == {"exact_match": 0, "contains": 3, "token_f1": 3, "length": 0, "length1": 3}
+    assert passed == {"exact_match": 0, "contains": 3, "regex": 2, "length": 0, "length1": 3}
 
 
 @pytest.mark.parametrize(
@@ -102,7 +104,10 @@ def test_the_rag_example_grades_answers_and_context(tmp_path, monkeypatch):
 def test_the_tool_example_passes_a_silent_model_only_where_no_call_is_expected(tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     log = evaluate("tasks/order_tools.py", tmp_path)
-    assert {sample.id for sample in log.samples if sample.scores["tool_call_accuracy"].value == "C"} == {"no-id", "thanks"}
+    assert {sample.id for sample in log.samples if sample.scores["tool_call_accuracy"].value == "C"} == {
+        "no-id",
+        "thanks",
+    }
 
 
 def test_tools_are_offered_as_providers_accept_them_and_judged_as_the_data_names_them(tmp_path):

@@ -74,7 +74,9 @@ def test_workspace_judges(tmp_path):
         (judges.reference_tree(tmp_path / "absent"), "abstain", "no reference files"),
         (judges.equivalent_files(reference.parent, per_case=True), "C", "2 of 2"),
     ]
-    for (judge, value, says), (scored, explanation) in zip(table, run(tmp_path, [row[0] for row in table]), strict=True):
+    for (judge, value, says), (scored, explanation) in zip(
+        table, run(tmp_path, [row[0] for row in table]), strict=True
+    ):
         assert (scored, says in explanation) == (value, True), (judge.description, explanation)
 
 
@@ -103,7 +105,9 @@ def test_the_agent_judge_reads_the_workspace_and_nothing_else(tmp_path):
         ("list_files", {"path": ".."}),
         says("pass"),
     )
-    assert run(tmp_path, [judges.agent_judge("States the total.")], model_roles=roles) == [("C", "Line 1 of notes.txt.")]
+    assert run(tmp_path, [judges.agent_judge("States the total.")], model_roles=roles) == [
+        ("C", "Line 1 of notes.txt.")
+    ]
     listed, found, read, *refused = (message for message in seen if message.role == "tool")
     assert "src/app.json" in listed.text
     assert (found.text.removeprefix("././"), read.text) == ("notes.txt:1:total: 42\n", "42\n")

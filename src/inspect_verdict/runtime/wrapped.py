@@ -15,7 +15,9 @@ from inspect_verdict.judging.findings import check_json
 from inspect_verdict.judging.judge import Description, Judge, Trial
 from inspect_verdict.judging.judgment import Judgment
 
-_PASSES = dict.fromkeys((CORRECT, "yes", "true"), True) | dict.fromkeys((INCORRECT, PARTIAL, NOANSWER, "no", "false"), False)
+_PASSES = dict.fromkeys((CORRECT, "yes", "true"), True) | dict.fromkeys(
+    (INCORRECT, PARTIAL, NOANSWER, "no", "false"), False
+)
 
 
 def inspect_scorer(
@@ -54,7 +56,9 @@ def inspect_scorer(
         given.apply_defaults()
         if roles is None and "model_role" in given.arguments and not given.arguments.get("model"):
             if not given.arguments["model_role"]:
-                raise VerdictError(f"Give {registered} a model or a model_role, or the model under test would grade itself.")
+                raise VerdictError(
+                    f"Give {registered} a model or a model_role, or the model under test would grade itself."
+                )
             roles = [given.arguments["model_role"]]
         score = scorer(**options)
 
