@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from inspect_verdict.judging.judgment import Judgment as Judgment
     from inspect_verdict.runtime.run import run as run
     from inspect_verdict.runtime.samples import manifest_dataset as manifest_dataset
+    from inspect_verdict.runtime.wrapped import inspect_scorer as inspect_scorer
 
 __all__, __getattr__ = lazy_exports(
     __name__,
@@ -39,6 +40,7 @@ __all__, __getattr__ = lazy_exports(
         "VerdictError": "base.errors",
         "compare": "decide.compare",
         "import_logs": "evidence.store",
+        "inspect_scorer": "runtime.wrapped",
         "manifest_dataset": "runtime.samples",
         "run": "runtime.run",
     },
