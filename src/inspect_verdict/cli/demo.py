@@ -18,8 +18,9 @@ from inspect_verdict.cli.run import named_values
 @click.option("--model", help="Ask this model live, in place of the replays.")
 @click.option("-M", "model_args", multiple=True, callback=named_values, metavar="NAME=VALUE", help="A model argument.")
 def demo(directory: str | None, model: str | None, model_args: dict[str, Any]) -> None:
-    """Show one release rejected and one accepted, with no key or download."""
+    """Show one release rejected, one accepted and the two compared, with no key or download."""
     from inspect_verdict.demo import steps
+    from inspect_verdict.render.comparison import comparison_text
     from inspect_verdict.render.terminal import decision_text
 
     parent = Path() if os.access(".", os.W_OK) else Path(tempfile.mkdtemp())
@@ -31,17 +32,29 @@ def demo(directory: str | None, model: str | None, model_args: dict[str, Any]) -
 
     live = {"model": model, "model_args": model_args, "max_tokens": 24} if model else {}
     releases = ("live",) if model else steps.RELEASES
+    decisions, pages = [], []
     for release in releases:
         _heading(f"Asking {model}" if model else f"Replaying answers recorded from HuggingFaceTB/{release}")
         with redirect_stdout(sys.stderr):
             decision = steps.evaluate(folder, release, **live)
         click.echo(decision_text(decision))
+        decisions.append(decision)
+        pages.append((str(decision.decision), steps.write_page(folder, release, decision)))
+    if not model:
+        _heading("Comparing the second release with the first")
+        comparison = steps.compare_releases(*decisions)
+        click.echo(comparison_text(comparison))
+        pages.append(("comparison", steps.write_page(folder, "comparison", comparison)))
 
+    _heading("Open these in a browser:")
+    for name, page in pages:
+        click.echo(f"  {name:10}  {page.resolve().as_uri()}")
     _heading(f"The files are in {folder}. Try these:")
     report = f"reports/{releases[0]}"
     for command in (
         f"cd {shlex.quote(str(folder))}",
-        f"verdict gate {report} --policy policy.toml",
+        f"verdict gate {report} --policy policy.toml --html decision.html",
+        *(f"verdict compare {report} reports/{later} --margin {steps.MARGIN}" for later in releases[1:]),
         f"verdict show {report} --case {manifest.splits['test'][0].id}",
         "inspect view --log-dir logs",
     ):

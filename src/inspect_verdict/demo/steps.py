@@ -7,11 +7,15 @@ from typing import Any
 
 from inspect_verdict.cases.manifest import CaseManifest
 from inspect_verdict.cases.mapping import Columns
+from inspect_verdict.decide.compare import compare
+from inspect_verdict.decide.comparison import Comparison
 from inspect_verdict.decide.decision import Decision
 from inspect_verdict.decide.policy import AcceptancePolicy
+from inspect_verdict.render.views import to_html
 from inspect_verdict.runtime.run import run
 
 RELEASES = ("SmolLM2-135M-Instruct", "SmolLM2-360M-Instruct")
+MARGIN = 0.05
 _BUNDLE = Path(__file__).parent
 _COLUMNS = Columns("question", "answer", id="id", source_id="document", context="text", tags=("topic",))
 
@@ -42,3 +46,14 @@ def evaluate(folder: Path, release: str, **live: Any) -> Decision:
     options = {"task_args": arguments, "log_dir": str(folder / "logs"), "display": "plain" if live else "none"}
     report = run("inspect_verdict/qa", report=folder / "reports" / release, **options, **live)
     return AcceptancePolicy.load(folder / "policy.toml").evaluate(report)
+
+
+def compare_releases(earlier: Decision, later: Decision) -> Comparison:
+    return compare(earlier.report, later.report, margin=MARGIN)
+
+
+def write_page(folder: Path, name: str, result: Decision | Comparison) -> Path:
+    page = folder / "pages" / f"{name}.html"
+    page.parent.mkdir(exist_ok=True)
+    page.write_text(to_html(result), encoding="utf-8")
+    return page

@@ -24,7 +24,7 @@ from inspect_verdict.render.marks import (
 )
 
 
-def changed_cases(number: int, pair: PairedRuns, findings: Sequence[Finding]) -> Iterator[Entry]:
+def changed_cases(number: int, pair: PairedRuns, findings: Sequence[Finding], decides: bool) -> Iterator[Entry]:
     run = pair.candidate.run.info.id
     named = named_by(findings, run)
     named_before = named_by(findings, run, baseline=True)
@@ -32,7 +32,7 @@ def changed_cases(number: int, pair: PairedRuns, findings: Sequence[Finding]) ->
     @cache
     def group(checks: tuple[CheckState, ...], tags: tuple[str, ...], places: tuple[int, ...], ran: bool) -> Group:
         mark = min((check.mark for check in checks), key=ORDER.index)
-        return Group(number, mark, (mark.word,), checks, tags, places, blocks(findings, places), ran)
+        return Group(number, mark, (mark.word,), checks, tags, places, decides and blocks(findings, places), ran)
 
     def entry(
         name: str, checks: tuple[CheckState, ...], tags: tuple[str, ...], now: str | None, was: str | None

@@ -11,6 +11,7 @@ from inspect_verdict.decide.findings import Answer, Finding, Kind
 from inspect_verdict.decide.measure import Measurement
 from inspect_verdict.decide.tally import Tally
 from inspect_verdict.render.change_outline import change_outline
+from inspect_verdict.render.lines import repeats_text
 from inspect_verdict.render.outline import (
     Outline,
     Part,
@@ -72,6 +73,11 @@ def _section(decision: Decision, tally: Tally) -> Section:
         subtitle=run_time(info),
         axis=f"Result, with its one-sided {confidence} bounds, against the policy",
         rows=tuple(_row(measurement, blocking, start) for measurement in measured),
+        notes=tuple(
+            f"{m.check}: {repeats_text(m.repeats)}"
+            for m in measured
+            if m.repeats and m.repeats.cases and m.scope == "all"
+        ),
     )
 
 

@@ -6,7 +6,7 @@ from itertools import islice
 
 from inspect_verdict.base.text import count
 from inspect_verdict.render.casebook import Casebook, Sheet
-from inspect_verdict.render.marks import STANDINGS, Mark
+from inspect_verdict.render.marks import REGRESSED, STANDINGS, Mark
 from inspect_verdict.render.outline import Outline, Reason, Section
 from inspect_verdict.render.plain import one_line
 
@@ -30,9 +30,10 @@ def markdown(outline: Outline, cases: Casebook) -> str:
     lines += _within(_REASONS, list(map(_reason, outline.reasons())), "reason")
     several = len(outline.sections) > 1
     lines += _within(_TABLES, [line for part in outline.sections for line in _table(part, several)], "row")
-    blocking = (place for place, case in enumerate(cases.cases[: cases.blocking]) if case.group.ran)
-    if sheets := cases.sheets(islice(blocking, _EXAMPLES)):
-        title = f"{len(sheets)} of {count(cases.blocking, 'blocking case' if outline.answer else 'case')}"
+    regressed = (place for place, case in enumerate(cases.cases) if case.group.mark == REGRESSED)
+    places, noun = (range(cases.blocking), "blocking case") if cases.blocking else ([*regressed], "regressed case")
+    if sheets := cases.sheets(islice((place for place in places if cases.cases[place].group.ran), _EXAMPLES)):
+        title = f"{len(sheets)} of {count(len(places), noun)}"
         lines += ["", f"<details><summary>{title}</summary>", *_within(_CASES, [*map(_case, sheets.values())], "case")]
         lines += ["", "</details>"]
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).rstrip() + "\n"

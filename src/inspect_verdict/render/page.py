@@ -40,7 +40,7 @@ def page(outline: Outline, cases: Casebook) -> str:
         style=Markup(style),
         script=Markup(script),
         script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-        book=_book(cases, outline.answer is not None) if cases.cases else None,
+        book=_book(cases) if cases.cases else None,
     )
 
 
@@ -67,7 +67,7 @@ def _place(value: float, plot: Plot) -> float:
     return round(100 * min(max((value - low) / (high - low), 0), 1), 2)
 
 
-def _book(cases: Casebook, decides: bool) -> dict[str, Any]:
+def _book(cases: Casebook) -> dict[str, Any]:
     """What the page's script needs to list the cases, and the markup of those that are there in full."""
     listed = cases.cases[:LISTED]
     groups = {group: number for number, group in enumerate(dict.fromkeys(case.group for case in listed))}
@@ -85,7 +85,7 @@ def _book(cases: Casebook, decides: bool) -> dict[str, Any]:
         "details": details.values(),
         "shows": [
             "All",
-            *(["Blocking"] if decides and cases.blocking else []),
+            *(["Blocking"] if cases.blocking else []),
             *(mark.word for mark in ORDER if mark in marks),
         ],
         "runs": [lane.title for lane in cases.lanes],

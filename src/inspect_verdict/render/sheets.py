@@ -11,7 +11,7 @@ from urllib.parse import quote
 from msgspec import Struct
 
 from inspect_verdict.base.files import is_url
-from inspect_verdict.base.text import count
+from inspect_verdict.base.text import count, redact
 from inspect_verdict.decide.causes import EXPLANATIONS
 from inspect_verdict.decide.outcomes import Outcome, Reading
 from inspect_verdict.decide.tally import Tally
@@ -121,7 +121,7 @@ class Source:
         cost += [] if detail.total_time is None else [f"{detail.total_time:.3g} s"]
         folder, name = os.path.split(_shareable(self.report.logs[attempt.log].location))
         native = detail.member.startswith("samples")
-        route = f"logs/{quote(name)}/samples/sample/{quote(attempt.case_id, safe='')}/{attempt.epoch}"
+        route = f"logs/{quote(redact(name))}/samples/sample/{quote(redact(attempt.case_id), safe='')}/{attempt.epoch}"
         return AttemptSheet(
             title=title,
             mark=OUTCOMES[reading.outcome],

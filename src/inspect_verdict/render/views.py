@@ -70,7 +70,7 @@ class Views:
             else:
                 sources = Source("Candidate", report, tally), Source("Baseline", comparison.baseline, pair.baseline)
                 lanes.append(Lane(title, pair.pairing.unnamed, *sources))
-                changed = changed_cases(number, pair, findings)
+                changed = changed_cases(number, pair, findings, self._outline.answer is not None)
                 cases = changed if comparison is result else beside_baseline(cases, changed)
             entries += cases
         return Casebook(lanes, entries)
