@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import NamedTuple
 
 from inspect_verdict.base.errors import VerdictError
@@ -22,6 +22,8 @@ class _Layout(NamedTuple):
     titles: int
     """Records above the header."""
     spaced: bool
+    data_above: bool
+    """Whether what comes before the header looks like rows of the table, as after sorting a whole sheet."""
 
 
 @lru_cache(maxsize=1024)
@@ -46,6 +48,11 @@ def delimited_rows(
     try:
         written = next(islice(reader, layout.titles, None), [])
         header = _header(written, f"{name}, line {reader.line_num}")
+        if layout.data_above:
+            raise VerdictError(
+                f"{name}, line {reader.line_num}: the header has rows above it that may be data. "
+                "Move it to the top or, if they are a title, put a blank row after them."
+            )
         unnamed = "" in header
         line = reader.line_num + 1
         for cells in reader:
@@ -83,22 +90,27 @@ def _layout(sample: list[str], separator: str, wanted: set[str]) -> _Layout:
     records = list(csv.reader(sample, delimiter=separator, skipinitialspace=True))
     filled = [sum(bool(cell.strip()) for cell in record) for record in records]
     if not any(filled):
-        return _Layout((0, False, 0, 0), separator, 0, False)
+        return _Layout((0, False, 0, 0), separator, 0, False, False)
     found = [len(wanted.intersection(map(fold, record))) for record in records[:_MOST_TITLE_ROWS]]
     titles = _named_header(found, filled, len(wanted))
     if titles is None:
         titles = _likely_header(filled)
     width = len(records[titles])
     table = [record for record, cells in zip(records[titles:], filled[titles:], strict=True) if cells]
-    evenness = sum(len(record) == width for record in table) / len(table)
+    evenness = sum(len(record) == width for record in table) / sum(map(bool, filled))
     named = len(wanted.intersection(map(fold, records[titles])))
-    return _Layout((named, width > 1, evenness, width), separator, titles, _spaced(sample, separator, titles))
+    adjoining = takewhile(bool, reversed(filled[:titles]))
+    data_above = any(cells >= filled[titles] or cells > max(2, filled[titles] / 2) for cells in adjoining)
+    fit = (named, width > 1, evenness, width)
+    return _Layout(fit, separator, titles, _spaced(sample, separator, titles), data_above)
 
 
 def _spaced(sample: list[str], separator: str, titles: int) -> bool:
     """Whether a space follows every separator, as in typed files. Otherwise a leading space is part of its cell."""
-    outside_quotes = "x".join("".join(sample[titles:]).split('"')[::2])
-    return not re.search("{0}[^ \n{0}]".format(re.escape(separator)), outside_quotes)
+    outside_quotes = "\n".join("".join(sample[titles:]).split('"')[::2])
+    return f"{separator} " in outside_quotes and not re.search(
+        "{0}[^ \n{0}]".format(re.escape(separator)), outside_quotes
+    )
 
 
 def _named_header(found: list[int], filled: list[int], wanted: int) -> int | None:

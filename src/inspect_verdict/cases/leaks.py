@@ -28,7 +28,7 @@ def refuse_repeated_ids(splits: Mapping[str, Identified]) -> None:
 def refuse_leaks(splits: Mapping[str, Identified]) -> None:
     if len(splits) < 2:
         return
-    if leaks := _shared(splits, lambda case: case.source_id):
+    if leaks := _shared(splits, lambda case: case.source_id and case.source_id.casefold()):
         raise _refusal(leaks, f"share the source {clip(leaks[0].case.source_id or '', 60)!r}")
     # Splitting every text into words is slow, so it is kept for texts that are equal without their spaces.
     suspects = {_squeezed(leak.case) for leak in _shared(splits, _squeezed)}

@@ -128,7 +128,9 @@ class CaseManifest:
         check_destination(path)
         source = self.source
         if source.path is not None and not is_url(source.path):
-            relative = os.path.relpath(os.path.realpath(source.path), Path(path).resolve().parent)
+            # The source itself may be a link into a store such as DVC's, whose names tell no format.
+            place = Path(source.path)
+            relative = os.path.relpath(place.parent.resolve() / place.name, Path(path).resolve().parent)
             source = structs.replace(source, path=Path(relative).as_posix())
         write_atomically(path, self.encode(source))
 

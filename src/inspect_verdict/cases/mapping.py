@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 from typing import Any
+from unicodedata import normalize
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -105,6 +106,7 @@ class _ColumnReader:
         self._spelling = {name: name for name in columns.names}
         self._absences: Counter[str] = Counter()
         self._example: Row = {}
+        self._tags_of: dict[str, tuple[str, ...]] = {}
 
     def case(self, row: Row, fetch: Fetch | None) -> Case:
         columns, cell = self.columns, self._cell
@@ -135,7 +137,7 @@ class _ColumnReader:
             context=self._texts(row, self.context) if self.context else (),
             tools=definitions_of(cell(row, columns.tools)) if columns.tools else (),
             expected_tool_calls=calls_of(cell(row, calls)) if calls else None,
-            tags=_tags([cell(row, name) for name in self.tags]) if self.tags else (),
+            tags=self._tags(row) if self.tags else (),
             source_id=_label(cell(row, columns.source_id)) or None if columns.source_id else None,
             metadata=_metadata({name: cell(row, name) for name in self.metadata}) if self.metadata else {},
         )
@@ -159,6 +161,18 @@ class _ColumnReader:
                 return None
         return decoded(value) if name in self._json else value
 
+    def _tags(self, row: Row) -> tuple[str, ...]:
+        """Few values recur on many rows, so each is read once."""
+        tags: tuple[str, ...] = ()
+        for name in self.tags:
+            value = self._cell(row, name)
+            if not isinstance(value, str):
+                found = _tags(value)
+            elif not (found := self._tags_of.get(value, ())):
+                found = self._tags_of[value] = _tags(value)
+            tags = tuple(sorted({*tags, *found})) if tags else found
+        return tags
+
     def _texts(self, row: Row, names: tuple[str, ...]) -> tuple[str, ...]:
         texts: tuple[str, ...] = ()
         for name in names:
@@ -174,19 +188,15 @@ def _texts(value: Any) -> tuple[str, ...]:
 
 
 def _label(value: Any) -> str:
-    """Labels group cases, so a stray space must not make a second source or slice."""
-    text = text_of(value).strip()
+    """Labels group cases, so a stray space or a Mac's way to write accents must not make a second source or slice."""
+    text = normalize("NFC", text_of(value).strip())
     return TRUTH.get(text, text)
 
 
-def _tags(cells: Iterable[Any]) -> tuple[str, ...]:
-    tags: set[str] = set()
-    for value in cells:
-        if isinstance(value, str) and (value.startswith('["') or value == "[]"):
-            value = decoded(value)
-        tags.update(map(_label, value) if isinstance(value, list | tuple) else [_label(value)])
-    tags.discard("")
-    return tuple(sorted(tags))
+def _tags(value: Any) -> tuple[str, ...]:
+    if isinstance(value, str) and (value.startswith('["') or value == "[]"):
+        value = decoded(value)
+    return tuple(sorted(set(map(_label, value if isinstance(value, list | tuple) else [value])) - {""}))
 
 
 def _metadata(values: dict[str, Any]) -> dict[str, Any]:
@@ -216,7 +226,7 @@ def _checked(case: Any, fetch: Fetch | None) -> Case:
         context=_texts(case.context),
         tools=definitions_of(case.tools),
         expected_tool_calls=calls_of(case.expected_tool_calls),
-        tags=_tags([case.tags]),
+        tags=_tags(case.tags),
         source_id=_label(case.source_id) or None,
         metadata=_metadata(case.metadata),
     )

@@ -188,7 +188,7 @@ def _at_path(location: str, settings: Source, wanted: Sequence[str]) -> Data:
                 "Put credentials in the environment, or download the data."
             )
     elif not os.path.exists(location):
-        raise VerdictError(f"{location}: no such file or folder.")
+        raise VerdictError(f"{os.path.abspath(location)}: no such file or folder.")
     root = location.rstrip("/") if is_url(location) else os.path.abspath(location)
     source = replace(settings, path=root)
     paths = None if is_url(root) and suffix_of(root) else files_under(root)

@@ -6,6 +6,7 @@ Datasets' own loaders change values (`NA`, `02134`, dates, whole numbers beside 
 import gzip
 import io
 import os
+import re
 import zlib
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
@@ -85,7 +86,7 @@ def _json_rows(lines: Iterator[str], name: str) -> Rows:
         row = decode(first)
     except msgspec.DecodeError as error:
         if suffix_of(name) != ".json" and first.lstrip()[0] != "[" and first.strip() != "{":
-            raise VerdictError(f"{name}, line {start}: {error}.") from error
+            raise VerdictError(_malformed(f"{name}, line {start}", first, error)) from error
         yield from _document_rows(first + "".join(lines), name)
         return
     second = next(numbered, None)
@@ -97,7 +98,13 @@ def _json_rows(lines: Iterator[str], name: str) -> Rows:
         try:
             yield f"{name}, line {number}", decode(line)
         except msgspec.DecodeError as error:
-            raise VerdictError(f"{name}, line {number}: {error}.") from error
+            raise VerdictError(_malformed(f"{name}, line {number}", line, error)) from error
+
+
+def _malformed(place: str, line: str, error: Exception) -> str:
+    python_only = re.search(r"[:,[]\s*-?(NaN|Infinity)\b", line)
+    advice = f"JSON has no {python_only[1]}; write null" if python_only else "Write one JSON object on each line"
+    return f"{place}: {error}. {advice}."
 
 
 def _document_rows(text: str, name: str) -> Rows:

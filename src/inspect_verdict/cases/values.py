@@ -19,6 +19,8 @@ def text_of(value: Any) -> str:
     """A value as a delimited file would hold it. Null and NaN are the empty cell."""
     if isinstance(value, str):
         return value
+    if type(value) is int:
+        return str(value)
     if value is None or (isinstance(value, float) and value != value):
         return ""
     if isinstance(value, bool):

@@ -1,0 +1,108 @@
+"""As much of the Hub's HTTP API as huggingface-hub needs to resolve, list, download and commit."""
+
+import base64
+import json
+import re
+from dataclasses import dataclass, field
+from hashlib import sha1
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import unquote, urlsplit
+
+TOKEN = "hf_" + "t0ken" * 7
+
+
+@dataclass
+class Repo:
+    gated: bool = False
+    private: bool = False
+    commits: dict = field(default_factory=dict)
+    refs: dict = field(default_factory=dict)
+
+    def commit(self, files):
+        tree = {**self.commits.get(self.refs.get("main"), {}), **files}
+        sha = sha1(repr((len(self.commits), tree)).encode()).hexdigest()
+        self.commits[sha] = {path: data.encode() if isinstance(data, str) else data for path, data in tree.items()}
+        self.refs["main"] = sha
+        return sha
+
+
+class Hub(ThreadingHTTPServer):
+    def __init__(self):
+        super().__init__(("127.0.0.1", 0), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.repos = {}
+        self.requests = []
+
+    def add(self, name, files, **access):
+        self.repos[name] = Repo(**access)
+        return self.repos[name].commit({".gitattributes": "", **files})
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def log_message(self, *arguments):
+        pass
+
+    def answer(self):
+        path = unquote(urlsplit(self.path).path)
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.server.requests.append((self.command, path, self.headers.get("Range")))
+        if path == "/api/repos/create":
+            asked = json.loads(body)
+            name = f"{asked['organization']}/{asked['name']}"
+            self.server.add(name, {}, private=asked.get("private") or asked.get("visibility") == "private")
+            return self.send({"url": f"{self.server.url}/datasets/{name}"})
+        found = re.fullmatch(r"(?:/api)?/datasets/([^/]+/[^/]+)(?:/([\w-]+)/([^/]+)(?:/(.*))?)?", path)
+        if not found:
+            return self.refuse(404, "")
+        name, action, revision, file = found.groups()
+        repo, trusted = self.server.repos.get(name), self.headers.get("Authorization") == f"Bearer {TOKEN}"
+        if repo is None or (repo.private and not trusted):
+            return self.refuse(404 if trusted else 401, "RepoNotFound")
+        if not trusted and (action in ("preupload", "commit") or (repo.gated and action == "resolve")):
+            return self.refuse(401, "GatedRepo" if repo.gated else "")
+        sha = repo.refs.get(revision or "main", revision)
+        if sha not in repo.commits:
+            return self.refuse(404, "RevisionNotFound")
+        if action == "resolve":
+            return self.download(repo.commits[sha].get(file), sha)
+        return self.send(self.describe(name, repo, sha, action, file, body))
+
+    do_GET = do_HEAD = do_POST = answer
+
+    def describe(self, name, repo, sha, action, folder, body):
+        entries = [
+            {"type": "file", "path": path, "size": len(data), "oid": sha1(data).hexdigest()}
+            for path, data in repo.commits[sha].items()
+        ]
+        if action == "tree":
+            return [entry for entry in entries if entry["path"].startswith(folder or "")]
+        if action == "paths-info":
+            return [entry for entry in entries if entry["path"] in unquote(body.decode())]
+        if action == "preupload":
+            mode = {"uploadMode": "regular", "shouldIgnore": False}
+            return {"files": [{"path": file["path"], **mode} for file in json.loads(body)["files"]]}
+        if action == "commit":
+            added = [line["value"] for line in map(json.loads, body.splitlines()) if line["key"] == "file"]
+            sha = repo.commit({file["path"]: base64.b64decode(file["content"]) for file in added})
+            return {"commitUrl": f"{self.server.url}/datasets/{name}/commit/{sha}", "commitOid": sha}
+        return {"id": name, "sha": sha}
+
+    def download(self, data, sha):
+        if data is None:
+            return self.send(b"", 404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": sha})
+        headers = {"X-Repo-Commit": sha, "ETag": f'"{sha1(data).hexdigest()}"'}
+        if part := re.fullmatch(r"bytes=(\d+)-(\d+)", self.headers.get("Range", "")):
+            return self.send(data[int(part[1]) : int(part[2]) + 1], 206, headers)
+        return self.send(data, 200, headers)
+
+    def refuse(self, status, code):
+        self.send({"error": code}, status, {"X-Error-Code": code})
+
+    def send(self, content, status=200, headers=None):
+        data = content if isinstance(content, bytes) else json.dumps(content).encode()
+        self.send_response(status)
+        for name, value in {**(headers or {}), "Content-Length": len(data)}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        if self.command != "HEAD":
+            self.wfile.write(data)
