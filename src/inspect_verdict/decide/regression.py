@@ -141,7 +141,7 @@ def _too_few(scope: PairedScope) -> Iterator[Finding]:
 def _any_regression(scope: PairedScope) -> Iterator[Finding]:
     cases = [row.case.id for row in scope.moved[0]]
     if cases and scope.marked:
-        remedy = "Fix every one." if scope.limits.critical else "Fix them, or tolerate noise with a margin (--margin)."
+        remedy = "Fix every one" + ("." if scope.limits.critical else ", or tolerate noise with a margin (--margin).")
         message = f"{count(len(cases), 'case')} went from pass to fail: {listing(cases)}. {remedy}"
         yield _finding(scope, Kind.QUALITY, "regression", message, cases)
     elif cases:

@@ -1,10 +1,11 @@
 """A comparison in the terminal: the answer, each check's change, what blocks it, then what regressed."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from click import style
 
-from inspect_verdict.base.text import count, percent
+from inspect_verdict.base.text import count, listing, percent
 from inspect_verdict.decide.changes import CasePair, Change, CheckChange
 from inspect_verdict.decide.comparison import Comparison
 from inspect_verdict.decide.findings import Answer
@@ -76,9 +77,13 @@ def change_lines(comparison: Comparison, pair: PairedRuns) -> Iterator[str]:
         yield from wrapped(
             f"Each end of an interval is a one-sided {percent(comparison.confidence)} bound.{adjusted}{more}", dim=True
         )
+    quiet: dict[str, list[str]] = defaultdict(list)
     for check in checks:
         if check.p_adjusted is not None and check.p_adjusted > 1 - comparison.confidence:
-            yield from wrapped(f"{check.check}: {sensitivity(check)}")
+            quiet[sensitivity(check)].append(check.check)
+    for sentence, names in quiet.items():
+        yield from wrapped(f"{listing(names)}: {sentence}")
+    for check in checks:
         yield from repeat_lines(f"{check.check}, baseline", check.baseline_repeats)
         yield from repeat_lines(f"{check.check}, candidate", check.candidate_repeats)
 
@@ -89,7 +94,7 @@ def sensitivity(change: CheckChange) -> str:
     if change.detectable is None:
         if change.measure == "mean" and not change.regressed + change.improved:
             return "no score changed."
-        return f"no change of any size could be significant with {sources}."
+        return f"with {sources}, a change of any size could have been missed."
     size = f"{change.detectable:.2g}" if change.measure == "mean" else f"{points(change.detectable)[1:]} points"
     return f"no significant change, but with {sources} one under about {size} could have been missed."
 

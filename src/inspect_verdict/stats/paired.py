@@ -106,7 +106,7 @@ def detectable_change(changes: Sources, confidence: float, flip: float) -> float
     """Roughly the least change that a two-sided test would find with `POWER`, beside the noise in these changes.
 
     `flip` is how far one case moves when it changes: 1 for pass to fail, or 0 for scores that can all drift a little.
-    None when there are too few sources for any change to be significant.
+    None when there are too few sources to detect any.
     """
     from scipy.special import ndtri
 
@@ -116,7 +116,7 @@ def detectable_change(changes: Sources, confidence: float, flip: float) -> float
     # A change that comes as whole sources flipping brings noise of its own.
     own = reach**2 * flip * typical_size(changes) / case_count(changes) / 2
     change = own + sqrt(own**2 + (reach * _standard_error(changes)) ** 2)
-    return min(change, flip) if flip else change
+    return None if 0 < flip <= change else change
 
 
 def holm(p_values: Sequence[float]) -> list[float]:
