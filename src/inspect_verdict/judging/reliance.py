@@ -40,8 +40,8 @@ class ReliancePolicy:
     @classmethod
     def confidence(cls, at_least: float, otherwise: Action | str = Action.ESCALATE) -> "ReliancePolicy":
         """Rely when every vote behind the conclusion states a confidence, and one of `at_least` or more."""
-        if not 0 <= at_least <= 1:
-            raise VerdictError(f"A confidence is from 0 to 1; got {at_least}.")
+        if not (isinstance(at_least, int | float) and 0 <= at_least <= 1):
+            raise VerdictError(f"A confidence is from 0 to 1; got {at_least!r}.")
 
         def doubts(verdict: Verdict) -> Iterator[str]:
             for part in _behind(verdict):

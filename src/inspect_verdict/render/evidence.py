@@ -14,8 +14,10 @@ from inspect_verdict.decide.causes import EXPLANATIONS
 from inspect_verdict.decide.decision import Decision
 from inspect_verdict.evidence.records import Attempt, Change, Detail, RunInfo, Usage
 from inspect_verdict.evidence.report import Report
+from inspect_verdict.judging.codec import from_json
 from inspect_verdict.render.lines import run_heading, table
 from inspect_verdict.render.plain import for_terminal, one_line
+from inspect_verdict.render.verdicts import verdict_lines, view_of
 
 
 class ShownAttempt(Struct, frozen=True):
@@ -107,7 +109,12 @@ def _attempt(shown: ShownAttempt) -> Iterator[str]:
     statuses = {score.check: score.status for score in attempt.result.scores}
     for score in detail.scores:
         reason = f"\n{score.reason}" if score.reason and score.reason != detail.answer else ""
-        yield from _field("judgment", f"{score.scorer}: {statuses.get(score.scorer) or score.value}{reason}")
+        text = f"{score.scorer}: {statuses.get(score.scorer) or score.value}{reason}"
+        if score.verdict:
+            told = "\n".join(verdict_lines(view_of(from_json(score.verdict)), score.scorer))
+            # A score that someone edited no longer is what its verdict says, so both are shown.
+            text = told if statuses.get(score.scorer) else f"{score.scorer}: {score.value}, in place of\n{told}"
+        yield from _field("judgment", text)
         yield from _field("history", "\n".join(map(_change, score.history)))
     yield from _field("usage", _usage(detail.model_usage) or (None if attempt.retry is not None else "not reported"))
     yield from _field("by role", _usage(detail.role_usage))

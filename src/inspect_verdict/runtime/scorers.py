@@ -20,6 +20,7 @@ from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.text import REDACTED
 from inspect_verdict.cases.case import ToolCall
 from inspect_verdict.cases.stamp import NO_OUTPUT_KEY
+from inspect_verdict.judges.requirements import spec
 from inspect_verdict.judging.codec import to_json
 from inspect_verdict.judging.evaluation import Evaluation
 from inspect_verdict.judging.judge import Trial
@@ -35,7 +36,7 @@ from inspect_verdict.runtime.samples import case_of
 _MARK = "inspect_verdict"
 """The option by which a log's header shows that a scorer is ours. `_READY` means that the others rebuild it."""
 _READY = "ready-made"
-_FACTORIES: dict[str, Callable[..., Member]] = {name: getattr(judges, name) for name in judges.__all__}
+_FACTORIES: dict[str, Callable[..., Member]] = {name: getattr(judges, name) for name in judges.__all__} | {"spec": spec}
 _built: dict[str, dict[str, tuple[Jury, ReliancePolicy | None]]] = defaultdict(dict)
 
 
@@ -152,7 +153,9 @@ def _register(name: str, *, in_package: bool = False) -> Callable[..., Scorer]:
         if mark in built:
             return _scoring(*built[mark])
         if str(mark).startswith(_READY) and name in _FACTORIES:
-            return _scoring(Seat(_FACTORIES[name](**options), name), None)
+            least = options.pop("min_confidence", None)
+            reliance = None if least is None else ReliancePolicy.confidence(least)
+            return _scoring(Seat(_FACTORIES[name](**options), name), reliance)
         if mark is None and name in inspect_ai.scorer.__all__:
             stock: Scorer = getattr(inspect_ai.scorer, name)(**options)
             return stock
@@ -173,4 +176,4 @@ def _ready_made(name: str) -> Callable[..., Scorer]:
 
 
 SCORERS = {name: _ready_made(name) for name in _FACTORIES}
-"""Each ready-made judge as a scorer's factory, which takes the judge's own options by keyword."""
+"""Each ready-made judge as a scorer's factory, which takes the judge's own options and `min_confidence` by keyword."""

@@ -1,0 +1,186 @@
+"""One request about several requirements, and the reading of its reply. The grader answers items; code sums them up."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+from inspect_verdict.base.canonical import digest_of
+from inspect_verdict.base.text import clip, listing, redact
+from inspect_verdict.judges import prompts
+from inspect_verdict.judges.grading import LONGEST_REQUEST
+from inspect_verdict.judges.replies import UnreadableReply, read_reply
+from inspect_verdict.judging.findings import Invocation
+from inspect_verdict.judging.judge import Description, Trial
+from inspect_verdict.judging.judgment import Code, Judgment
+from inspect_verdict.judging.requirement import Keyword, Record, Requirement, Rfc2119
+from inspect_verdict.judging.services import Request
+
+_TASK = (
+    "Decide, for each requirement below, whether the work meets it. Judge each on its own, from evidence alone. "
+    "One with a trigger (when, while, if, where) is met if the work behaves as required whenever the trigger holds. "
+    'A MAY is a permission: say "pass" if the work makes use of it, and "fail" if it does not. '
+    'Lines that start with "Context" or "Reason" only explain a requirement, and add nothing to it.'
+)
+_EXPLORE = "The work is in the workspace. Look at it with your tools: what the answer claims is no evidence."
+_ANSWERS = (
+    'a list with exactly one object for each requirement, and none for anything else. Each has "id"; "reasoning", '
+    'a sentence or two in your own words that give the evidence; "verdict", which is "pass" if it is met, "fail" if '
+    'it is broken, "cannot_determine" if the material does not let you tell, or "not_applicable", only for a '
+    'requirement that says when it applies and does not apply here; and "confidence", from 0 to 1, the chance that '
+    "the verdict is right."
+)
+_VERDICTS = ["pass", "fail", "cannot_determine", "not_applicable"]
+_KEPT = 50_000
+"""Characters of a faulty reply that the verdict keeps. The log's model event has all of it."""
+
+
+def _object(**fields: object) -> dict[str, Any]:
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
+_TEXT = {"type": "string"}
+_ITEM = _object(id=_TEXT, reasoning=_TEXT, verdict={**_TEXT, "enum": _VERDICTS}, confidence={"type": "number"})
+_SCHEMA = _object(
+    answers={"type": "array", "items": _ITEM, "description": _ANSWERS},
+    observations={
+        "type": "array",
+        "items": _TEXT,
+        "description": "a list of remarks, maybe empty. They decide nothing.",
+    },
+)
+
+
+class _Reply(Record, frozen=True):
+    answers: list[Any]
+    observations: list[str] | None = None
+
+
+class _Answer(Struct, forbid_unknown_fields=True):
+    id: Any
+    reasoning: Annotated[str, Meta(pattern=r"\S")]
+    verdict: Literal["pass", "fail", "cannot_determine", "not_applicable"]
+    confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
+
+
+@dataclass(frozen=True)
+class Answers:
+    """A judgment for each requirement, in order. With a `refusal`, the reply as a whole cannot be trusted."""
+
+    judgments: list[Judgment]
+    refusal: str | None = None
+    invocations: tuple[Invocation, ...] = ()
+    observations: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Asking:
+    """Which model role is asked, and how."""
+
+    role: str
+    timeout: float | None
+    max_tokens: int | None
+    structured: bool
+    turns: int
+
+    @property
+    def description(self) -> Description:
+        sample = Requirement("id", "text", "1", Rfc2119(Keyword.MAY, "reason"), None, "condition", "context")
+        settings = {
+            "role": self.role,
+            "max_tokens": self.max_tokens,
+            "structured": self.structured,
+            "turns": self.turns,
+        }
+        prompt = digest_of(prompts.messages(self._task([sample]), {}, _SCHEMA))[:16]
+        return Description("roster", 1, {**settings, "prompt": prompt}, (self.role,))
+
+    async def ask(self, trial: Trial, requirements: Sequence[Requirement]) -> Answers:
+        """Makes one request at most, and never asks again."""
+        sections = {
+            "question": prompts.question(trial.case),
+            "context": "\n\n".join(trial.case.context),
+            "tool_calls": prompts.calls(trial.tool_calls or ()),
+        }
+        shown = {**{name: text for name, text in sections.items() if text}, "answer": trial.output}
+        system, prompt = prompts.messages(self._task(requirements), shown, _SCHEMA)
+        if len(system) + len(prompt) > LONGEST_REQUEST:
+            reasoning = f"The request is over {LONGEST_REQUEST:,} characters, so the grader was not called."
+            return Answers([Judgment.error(reasoning, Code.JUDGE_FAILED)] * len(requirements))
+        schema = _SCHEMA if self.structured else None
+        reply = await trial.grader(
+            Request(system, prompt, schema, self.role, self.timeout, self.max_tokens, self.turns)
+        )
+        try:
+            read = None if reply.problem else read_reply(reply.text, _Reply, judged=shown.values(), key="answers")
+            problem = reply.problem
+        except UnreadableReply as error:
+            read, problem = None, f"The grader's reply is unreadable: {clip(str(error), 300)}."
+        judgments, refusal = _match(read.answers, requirements) if read else ([], None)
+        judgments = judgments or [Judgment.error(str(problem))] * len(requirements)
+        if self.turns and reply.invocation.facts.get("tool_results") == 0:
+            judgments = [_unseen(judgment) for judgment in judgments]
+        call = reply.invocation
+        if refusal or any(judgment.code for judgment in judgments):
+            call = replace(call, facts={**call.facts, "reply": clip(redact(reply.text), _KEPT)})
+        notes = [clip(note, 2000) for note in (read and read.observations) or ()]
+        return Answers(judgments, refusal, (call,), notes)
+
+    def _task(self, requirements: Sequence[Requirement]) -> str:
+        optional = [requirement.id for requirement in requirements if requirement.applies_when]
+        permitted = (
+            f"Only these may be not_applicable: {', '.join(optional)}." if optional else "None may be not_applicable."
+        )
+        return "\n\n".join(filter(None, [_TASK, _EXPLORE * bool(self.turns), *map(_entry, requirements), permitted]))
+
+
+def _entry(requirement: Requirement) -> str:
+    form = requirement.specification if isinstance(requirement.specification, Rfc2119) else None
+    notes = {"Applies when": requirement.applies_when, "Reason": form and form.reason, "Context": requirement.context}
+    head = f"{requirement.id}{f' [{form.keyword}]' if form else ''}: {requirement.text}"
+    return "\n".join([head, *(f"  {label}: {text}" for label, text in notes.items() if text)])
+
+
+def _match(answers: Sequence[Any], requirements: Sequence[Requirement]) -> tuple[list[Judgment], str | None]:
+    given: dict[str, list[Any]] = {requirement.id.casefold(): [] for requirement in requirements}
+    strangers = []
+    for answer in answers:
+        id = str(answer.get("id") if isinstance(answer, dict) else answer)
+        key = id.casefold() if id.casefold() in given else id.strip(" *`").casefold()
+        given[key].append(answer) if key in given else strangers.append(id)
+    refusal = None
+    if repeated := [requirement.id for requirement in requirements if len(given[requirement.id.casefold()]) > 1]:
+        refusal = f"The reply answers {listing(repeated)} more than once, so none of it is trusted."
+    elif strangers:
+        refusal = f"The reply answers {listing(strangers)}, which was not asked, so none of it is trusted."
+    return [_judgment(found) for found in given.values()], refusal
+
+
+def _judgment(found: Sequence[dict[str, Any]]) -> Judgment:
+    if len(found) != 1:
+        return Judgment.error(
+            "The grader answered this more than once." if found else "The grader did not answer this."
+        )
+    word = found[0].get("verdict")
+    try:
+        answer = msgspec.convert(
+            {**found[0], "verdict": word.strip().lower()} if isinstance(word, str) else found[0], _Answer
+        )
+    except msgspec.ValidationError as error:
+        problem = "it gives no reasoning" if "matching regex" in str(error) else clip(str(error), 300)
+        return Judgment.error(f"The grader's answer is unreadable: {problem}.")
+    reasoning = clip(answer.reasoning.strip(), 4000)
+    if answer.verdict == "cannot_determine":
+        return Judgment.abstain(reasoning)
+    if answer.verdict == "not_applicable":
+        return Judgment.not_applicable(reasoning)
+    return Judgment.of(answer.verdict == "pass", reasoning, confidence=answer.confidence)
+
+
+def _unseen(judgment: Judgment) -> Judgment:
+    if judgment.code:
+        return judgment
+    return Judgment.abstain(f"The grader said {judgment.status} without looking at the workspace: {judgment.reasoning}")

@@ -1,0 +1,262 @@
+"""Requirements from a Markdown document: headed entries, lists, tables and sentences in prose."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from hashlib import sha256
+from itertools import count
+from pathlib import PurePath
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.files import Location, read_bytes
+from inspect_verdict.base.text import clip
+from inspect_verdict.judges.requirements import wording
+from inspect_verdict.judges.requirements.markdown import BOLD, Block, plain, read_blocks
+from inspect_verdict.judges.requirements.passages import ID, Passage, passages
+from inspect_verdict.judges.requirements.wording import Notation, is_statement
+from inspect_verdict.judging.requirement import Requirement, Rfc2119, Source
+from inspect_verdict.judging.voting import check_choice
+
+MAX_DOCUMENT = 2**20
+_ENTRY = re.compile(r"(?i)(UC\d+-(?:AC|RULE)-?\d+|RULE-\d+)(?:[:.]?$|(?:[:.]\s|\s)[\s:\u2013\u2014-]*(.*))")
+_NEARLY_AN_ENTRY = re.compile(r"UC[\W_]?\w{0,3}[\W_]{0,3}(?:AC|RULE)(?![A-Za-z]{2})|UC\d+-\w|RULE(?:[-_]|\s?\d)")
+_NAMED_SECTION = re.compile(rf"\[?({ID})\]?(?:[:\s]|$)")
+_NUMBERED_SECTION = re.compile(r"(?i)requirement\s+(\d+(?:\.\d+)*)\b")
+_SURELY_AN_ID = re.compile(r"(?:REQ|RULE|AC|N?FR)[-\d]|UC\d+-")
+_OPENS_LIKE_EARS = re.compile(r"(?:WHEN|WHILE|WHERE|IF)\b")
+_NEEDS = {"ears": 'the word "shall"', "rfc2119": "an upper-case keyword such as MUST, SHOULD or MAY"}
+
+
+def read_requirements(path: Location, notation: Notation | None = None) -> list[Requirement]:
+    """The requirements in a UTF-8 Markdown file. Without `notation`, the document's own words tell which it uses."""
+    try:
+        text = read_bytes(path).decode("utf-8-sig")
+    except UnicodeDecodeError as error:
+        raise VerdictError(f"{path} is not UTF-8 text. Save it as Markdown, in UTF-8.") from error
+    return parse_requirements(text, notation, str(path))
+
+
+def parse_requirements(text: str, notation: Notation | None = None, name: str = "document") -> list[Requirement]:
+    """Raises one `VerdictError` that gives the line of each malformed entry: none is ever dropped."""
+    if len(text) > MAX_DOCUMENT:
+        raise VerdictError(f"{name} is longer than {MAX_DOCUMENT:,} characters. Split it.")
+    if "\0" in text:
+        raise VerdictError(f"{name} is not UTF-8 text. Save it as Markdown, in UTF-8.")
+    text = re.sub(r"\r\n?", "\n", text)
+    blocks = read_blocks(text)
+    notation = notation or _notation(blocks, name)
+    check_choice("notation", notation, list(_NEEDS))
+    reader = _Reader(notation)
+    reader.document(blocks)
+    statements = reader.named()
+    if problems := sorted(reader.problems.items()):
+        more = f" And {len(problems) - 10:,} more." if len(problems) > 10 else ""
+        raise VerdictError(" ".join(f"{name}:{line}: {problem}." for line, problem in problems[:10]) + more)
+    source = Source(PurePath(name).name, sha256(text.encode()).hexdigest())
+    return [statement.requirement(notation, source) for statement in statements]
+
+
+def _notation(blocks: Sequence[Block], name: str) -> Notation:
+    texts = [part.text for block in blocks for part in block.walk() if part.kind != "heading"]
+    if {word for text in texts for word in wording.keywords(text)} <= {"SHALL", "SHALL NOT"}:
+        return "ears"
+    if all(word == "SHALL" for text in texts for word in wording.shalls(text)):
+        return "rfc2119"
+    raise VerdictError(f'{name} uses both "shall" and RFC 2119\'s keywords. Set notation to ears or rfc2119.')
+
+
+@dataclass
+class _Statement:
+    """`id` is what the document calls it. Without one, it is numbered after `prefix`."""
+
+    line: int
+    text: str
+    context: str = ""
+    id: str = ""
+    prefix: str = ""
+    reason: str = ""
+    applies_when: str = ""
+
+    def requirement(self, notation: Notation, source: Source) -> Requirement:
+        text = plain(self.text)
+        ears = notation == "ears"
+        form = wording.ears_pattern(text) if ears else Rfc2119(wording.strongest_keyword(self.text), self.reason)
+        context = plain(f"{self.context} Reason: {self.reason}" if ears and self.reason else self.context)
+        return Requirement(self.id, text, "1", form, source, self.applies_when, context)
+
+
+class _Reader:
+    def __init__(self, notation: Notation) -> None:
+        self.notation: Notation = notation
+        self.statements: list[_Statement] = []
+        self.problems: dict[int, str] = {}
+        self._default_prefix = "AC-" if notation == "ears" else "RULE-"
+        self._section_start = 0
+
+    def document(self, blocks: Sequence[Block]) -> None:
+        for stray in (part for block in blocks for part in block.walk() if part.kind == "stray"):
+            if is_statement(stray.text, self.notation):
+                self.problems.setdefault(
+                    stray.line, "this reads as code but holds requirements; unindent it or close its fence"
+                )
+        prefixes: dict[int, str] = {}
+        titles: dict[int, str] = {}
+        sections = _sections(blocks)
+        for (heading, body), (following, _) in zip(sections, [*sections[1:], sections[0]], strict=True):
+            title = plain(heading.text)
+            titles = {level: above for level, above in titles.items() if 0 < level < heading.level}
+            titles[heading.level] = clip(title, 200)
+            prefixes = {level: prefix for level, prefix in prefixes.items() if level < heading.level}
+            self._section_start = len(self.statements)
+            if entry := _ENTRY.fullmatch(title):
+                self._entry(heading.line, entry[1].upper(), entry[2] or "", body)
+                continue
+            if _NEARLY_AN_ENTRY.match(title):
+                self.problems.setdefault(
+                    heading.line, f"{clip(title, 40)!r} is not a heading like UC1-AC2, RULE-3 or UC1-RULE4"
+                )
+                continue
+            if named := _NAMED_SECTION.match(title):
+                prefixes[heading.level] = f"{named[1]}."
+            elif numbered := _NUMBERED_SECTION.match(title):
+                prefixes[heading.level] = f"R{numbered[1]}-{self._default_prefix[:-1]}"
+            if len(title.split()) > 3 and not title.endswith("?") and is_statement(heading.text, self.notation):
+                self._prose([Block("paragraph", heading.line, heading.text)], "")
+            self._prose(body, ", ".join(list(titles.values())[-2:]), criteria="acceptance criteria" in title.lower())
+            found = self.statements[self._section_start :]
+            for statement in found:
+                statement.prefix = prefixes[max(prefixes)] if prefixes else self._default_prefix
+            if named and len(found) == 1:
+                found[0].id = found[0].id or named[1]
+            elif named and not found and _SURELY_AN_ID.match(title) and following.level <= heading.level:
+                self._lacks(heading.line, named[1])
+
+    def _entry(self, line: int, id: str, title: str, body: Sequence[Block]) -> None:
+        """A headed entry is one statement, with whatever list it introduces and its labelled lines."""
+        parts = [part for block in body for part in _passages_below(block)]
+        texts = [part for part in parts if part.label == "text"]
+        if not texts or not is_statement(texts[0].text, self.notation):
+            self._lacks(texts[0].line if texts else line, id)
+            return
+        first, rest = texts[0], texts[1:]
+        statement = _Statement(line, first.text, title, id)
+        if plain(first.text).endswith(":") and rest:
+            statement.text += " " + "; ".join(part.text for part in rest)
+        elif second := next((part for part in rest if is_statement(part.text, self.notation)), None):
+            self.problems.setdefault(second.line, f"{id} has a second statement, which needs a heading of its own")
+        elif self.notation == "ears" and not re.search(r"[.!?][\"')\u201d`]*$", plain(first.text)):
+            self.problems.setdefault(
+                first.line, f"the statement of {id} does not end in a full stop, so it may be cut short"
+            )
+        else:
+            statement.context = " ".join([f"{title}." if title and rest else title, *(part.text for part in rest)])
+        self.statements.append(statement)
+        for part in parts:
+            self._annotate(part)
+        if self.notation == "rfc2119" and not statement.reason:
+            self.problems.setdefault(line, f"{id} needs a **Reason:**")
+
+    def _prose(self, blocks: Sequence[Block], context: str, criteria: bool = False) -> None:
+        for position, block in enumerate(blocks):
+            if block.kind == "paragraph":
+                following = [after for after in blocks[position + 1 : position + 2] if after.kind == "list"]
+                self._text(block, context, following if plain(block.text).endswith(":") else ())
+                criteria = criteria or plain(block.text).lower().rstrip(":") == "acceptance criteria"
+            elif block.kind == "list":
+                lead = plain(blocks[position - 1].text) if position and blocks[position - 1].kind == "paragraph" else ""
+                introduced = lead.endswith(":")
+                completes = introduced and is_statement(lead, self.notation)
+                self._list(block, f"{context}: {clip(lead, 300)}" if introduced else context, criteria, completes)
+
+    def _list(self, block: Block, context: str, criteria: bool, completes: bool) -> None:
+        """`completes` says that the list is the rest of the statement before it."""
+        states = [is_statement(item.text, self.notation) for item in block.children]
+        all_must_state = self.notation == "ears" and not completes and (criteria or any(states))
+        for item, stated in zip(block.children, states, strict=True):
+            lists = [child for child in item.children if child.kind == "list"]
+            before = len(self.statements)
+            self._text(item, context, lists)
+            inner = f"{context}: {clip(plain(item.text), 300)}"
+            for child in item.children:
+                self._list(child, inner, False, stated) if child.kind == "list" else self._prose([child], inner)
+            unlabelled = any(part.label == "text" for part in passages(item))
+            if all_must_state and unlabelled and len(self.statements) == before:
+                self._lacks(item.line, "this criterion")
+
+    def _text(self, block: Block, context: str, lists: Sequence[Block]) -> None:
+        before = len(self.statements)
+        for part in passages(block):
+            if part.label == "text" or (part.label == "other" and is_statement(part.text, self.notation)):
+                # An EARS criterion is a whole list item; prose is read sentence by sentence.
+                whole = self.notation == "ears" and (block.kind == "item" or part.id)
+                self._sentences(part, [part.text] if whole else wording.sentences(part.text), context)
+            else:
+                self._annotate(part)
+        if len(self.statements) > before:
+            below = (part for found in lists for part in _passages_below(found) if part.label in ("text", "other"))
+            if rest := [part.text for part in below if not is_statement(part.text, self.notation)]:
+                self.statements[-1].text += " " + "; ".join(rest)
+
+    def _sentences(self, part: Passage, sentences: Sequence[str], context: str) -> None:
+        found, line = [], part.line
+        for position, sentence in enumerate(sentences):
+            if is_statement(sentence, self.notation):
+                around = " ".join(sentences[max(position - 3, 0) : position + 3]) if len(sentences) > 1 else ""
+                found.append(_Statement(line, sentence, ": ".join(filter(None, (context, around)))))
+            elif self.notation == "ears" and (
+                _OPENS_LIKE_EARS.match(sentence.lstrip(BOLD)) or {"MUST", "MUST NOT"} & set(wording.keywords(sentence))
+            ):
+                self._lacks(line, "this criterion")
+            line += sentence.count("\n")
+        if part.id and not found and _SURELY_AN_ID.match(part.id):
+            self._lacks(part.line, part.id)
+        for number, statement in enumerate(found if part.id else (), 1):
+            statement.id = part.id if len(found) == 1 else f"{part.id}.{number}"
+        self.statements += found
+
+    def _lacks(self, line: int, what: str) -> None:
+        self.problems.setdefault(line, f"{what} needs a statement with {_NEEDS[self.notation]}")
+
+    def _annotate(self, part: Passage) -> None:
+        """Give the latest statement its reason or its applicability clause."""
+        latest = self.statements[-1] if len(self.statements) > self._section_start else None
+        if part.label == "applies_when":
+            if latest is None or latest.applies_when or not plain(part.text):
+                self.problems.setdefault(
+                    part.line, '"Applies when:" needs a condition, and must follow a statement once'
+                )
+            else:
+                latest.applies_when = plain(part.text)
+        elif part.label == "reason" and latest:
+            latest.reason = f"{latest.reason} {plain(part.text)}".strip()
+
+    def named(self) -> list[_Statement]:
+        """The statements, with the next free number for each that the document left unnamed."""
+        taken: dict[str, int] = {}
+        for statement in self.statements:
+            if statement.id in taken:
+                self.problems.setdefault(
+                    statement.line, f"{statement.id} is already used on line {taken[statement.id]}"
+                )
+            elif statement.id:
+                taken[statement.id] = statement.line
+        numbers: dict[str, Iterator[int]] = {}
+        for statement in self.statements:
+            if not statement.id:
+                ids = (f"{statement.prefix}{number}" for number in numbers.setdefault(statement.prefix, count(1)))
+                statement.id = next(id for id in ids if id not in taken)
+        return self.statements
+
+
+def _sections(blocks: Sequence[Block]) -> list[tuple[Block, list[Block]]]:
+    sections: list[tuple[Block, list[Block]]] = [(Block("heading", 1), [])]
+    for block in blocks:
+        if block.kind == "heading":
+            sections.append((block, []))
+        else:
+            sections[-1][1].append(block)
+    return sections
+
+
+def _passages_below(block: Block) -> Iterator[Passage]:
+    return (passage for part in block.walk() if part.kind != "stray" for passage in passages(part))

@@ -1,0 +1,100 @@
+"""Assertions for tests. Whatever was not measured fails them, and the message says why."""
+
+from collections.abc import Callable
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import clip, redact
+from inspect_verdict.judging.evaluation import Evaluation
+from inspect_verdict.judging.judgment import Status
+from inspect_verdict.judging.reliance import ReliancePolicy, evaluate
+from inspect_verdict.judging.verdict import Conclusion, Verdict
+from inspect_verdict.judging.voting import check_choice
+
+_SHOWN = 20
+
+
+class ExpectationError(AssertionError):
+    """Carries the evaluation that it is about."""
+
+    def __init__(self, wanted: str, evaluation: Evaluation) -> None:
+        super().__init__(redact(_explain(wanted, evaluation)))
+        self.evaluation = evaluation
+
+
+class Expectation:
+    """Assertions about one evaluation. The first of them runs the judge, and the rest reuse its result or its error."""
+
+    def __init__(self, subject: Evaluation | Callable[[], Verdict], requirement: bool) -> None:
+        self._subject, self._has_requirement = subject, requirement
+        self._policy: ReliancePolicy | None = None
+        self._result: Evaluation | BaseException | None = None
+
+    def relying_on(self, policy: ReliancePolicy) -> "Expectation":
+        if self._result is not None:
+            raise VerdictError("The policy cannot change once an assertion has run. Call relying_on first.")
+        self._policy = policy
+        return self
+
+    @property
+    def evaluation(self) -> Evaluation:
+        if self._result is None:
+            try:
+                self._result = self._evaluate()
+            except Exception as error:
+                self._result = error
+        if isinstance(self._result, BaseException):
+            raise self._result
+        return self._result
+
+    def _evaluate(self) -> Evaluation:
+        if not isinstance(self._subject, Evaluation):
+            return evaluate(self._subject(), self._policy)
+        return self._policy.apply(self._subject.verdict) if self._policy else self._subject
+
+    def to_pass(self) -> "Expectation":
+        """It concludes PASS, and no reliance policy withheld that."""
+        __tracebackhide__ = True
+        return self._hold(Conclusion.PASS, relied=True)
+
+    def to_fail(self) -> "Expectation":
+        """It concludes FAIL, and no reliance policy withheld that."""
+        __tracebackhide__ = True
+        return self._hold(Conclusion.FAIL, relied=True)
+
+    def to_be_satisfied(self) -> "Expectation":
+        """`to_pass`, for a subject that is bound to a requirement or is a roster."""
+        __tracebackhide__ = True
+        if not self._has_requirement:
+            raise VerdictError("Only a requirement can be satisfied, and this judge has none. Use to_pass instead.")
+        return self.to_pass()
+
+    def to_conclude(self, conclusion: Conclusion | str) -> "Expectation":
+        """It has this conclusion, whatever a policy said."""
+        __tracebackhide__ = True
+        check_choice("conclusion", conclusion.upper(), list(Conclusion))
+        return self._hold(Conclusion(conclusion.upper()), relied=False)
+
+    def _hold(self, wanted: Conclusion, relied: bool) -> "Expectation":
+        __tracebackhide__ = True
+        evaluation = self.evaluation
+        if evaluation.verdict.conclusion() is not wanted or (relied and evaluation.withheld):
+            raise ExpectationError(wanted, evaluation)
+        return self
+
+
+def _explain(wanted: str, evaluation: Evaluation) -> str:
+    verdict = evaluation.verdict
+    found = Conclusion.of(verdict.judgment.status)
+    lines = [f"Expected {wanted}, and {verdict.name} concluded {found}. {verdict.judgment.reasoning}".strip()]
+    if evaluation.reliance and evaluation.withheld:
+        lines.append(
+            f"Its reliance policy withheld that ({evaluation.action or 'FAILED'}): {evaluation.reliance.reason}"
+        )
+    expected = Status.FAIL if wanted == Conclusion.FAIL else Status.PASS
+    others = [(path, member) for path, member in verdict.walk() if path and member.judgment.status is not expected]
+    for path, member in others[:_SHOWN]:
+        text = f" [{clip(member.requirement.text, 120)}]" if member.requirement else ""
+        lines.append(f"  {path}{text}: {member.judgment.status}. {clip(member.judgment.reasoning, 300)}".rstrip())
+    if len(others) > _SHOWN:
+        lines.append(f"  and {len(others) - _SHOWN:,} more")
+    return "\n".join(lines)

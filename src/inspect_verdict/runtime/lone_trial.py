@@ -1,0 +1,40 @@
+"""Judging one trial outside any task. Only a run can bind Inspect's model roles, so this makes one of one sample."""
+
+from dataclasses import replace
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import inspect_ai
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ModelOutput
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.judging.judge import Trial
+from inspect_verdict.judging.jury import Jury
+from inspect_verdict.judging.verdict import Verdict
+from inspect_verdict.runtime.backends import inspect_services
+
+
+def judge_in_inspect(jury: Jury, trial: Trial, roles: dict[str, Any]) -> Verdict:
+    if missing := [role for role in jury.plan.roles if role not in roles]:
+        raise VerdictError(f"No model has the role {missing[0]!r}. Give grader={{{missing[0]!r}: 'PROVIDER/MODEL'}}.")
+    verdicts: list[Verdict] = []
+
+    @solver
+    def lone_trial() -> Solver:
+        async def solve(state: TaskState, generate: Generate) -> TaskState:
+            state.output = ModelOutput.from_content("given", trial.output)
+            verdicts.append(await jury(replace(trial, services=inspect_services((state, state.target)))))
+            return state
+
+        return solve
+
+    case = trial.case
+    sample = Sample(case.input if isinstance(case.input, str) else "", list(case.choices) or None, list(case.target))
+    with TemporaryDirectory() as folder:
+        task = inspect_ai.Task([sample], solver=lone_trial())
+        [log] = inspect_ai.eval(task, model=None, model_roles=roles, log_dir=folder, display="none")
+    if not verdicts:
+        raise VerdictError(f"Inspect could not run the judge: {log.error.message if log.error else log.status}")
+    return verdicts[0]

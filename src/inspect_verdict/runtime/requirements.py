@@ -1,0 +1,53 @@
+"""The task that checks every answer against a document of requirements."""
+
+import os
+from pathlib import PurePath
+
+from inspect_ai import Task, task
+from inspect_ai.solver import generate
+
+from inspect_verdict.base.files import is_url
+from inspect_verdict.runtime import replay as replays
+from inspect_verdict.runtime.samples import manifest_dataset
+from inspect_verdict.runtime.scorers import SCORERS, require_roles
+from inspect_verdict.runtime.tasks import pose_question
+
+
+@task
+def requirements(
+    manifest: str,
+    document: str,
+    split: str | None = None,
+    notation: str | None = None,
+    strict: bool = False,
+    only: str | list[str] | None = None,
+    per_item: bool = False,
+    structured: bool = True,
+    min_confidence: float | None = None,
+    instruction: str | None = None,
+    replay: str | None = None,
+    replay_output: str = "output",
+    replay_key: str | None = None,
+) -> Task:
+    """Ask each case's question, and have the grader check the answer against each requirement in `document`."""
+    scorer = SCORERS["spec"](
+        # The log keeps this path, and `inspect score` may run from another folder.
+        document=document if is_url(document) else os.path.abspath(document),
+        notation=notation,
+        strict=strict,
+        only=[id.strip() for id in only.split(",")] if isinstance(only, str) else only,
+        per_item=per_item,
+        structured=structured,
+        min_confidence=min_confidence,
+    )
+    return Task(
+        dataset=manifest_dataset(manifest, split),
+        setup=require_roles(scorer),
+        solver=[
+            pose_question(instruction),
+            replays.replay(replay, replay_output, replay_key) if replay else generate(),
+        ],
+        scorer=scorer,
+        model=f"replay/{PurePath(replay).stem}" if replay else None,
+        fail_on_error=False,
+    )
