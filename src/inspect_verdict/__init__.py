@@ -18,9 +18,15 @@ if TYPE_CHECKING:
     from inspect_verdict.decide.policy import SliceRequirement as SliceRequirement
     from inspect_verdict.evidence.report import Report as Report
     from inspect_verdict.evidence.store import import_logs as import_logs
+    from inspect_verdict.judges.requirements.roster import EarsJury as EarsJury
+    from inspect_verdict.judges.requirements.roster import Rfc2119Jury as Rfc2119Jury
     from inspect_verdict.judging.judgment import Judgment as Judgment
+    from inspect_verdict.judging.jury import Panel as Panel
+    from inspect_verdict.judging.reliance import ReliancePolicy as ReliancePolicy
+    from inspect_verdict.runtime.expecting import expect as expect
     from inspect_verdict.runtime.run import run as run
     from inspect_verdict.runtime.samples import manifest_dataset as manifest_dataset
+    from inspect_verdict.runtime.scorers import as_scorer as as_scorer
     from inspect_verdict.runtime.wrapped import inspect_scorer as inspect_scorer
 
 __all__, __getattr__ = lazy_exports(
@@ -34,11 +40,17 @@ __all__, __getattr__ = lazy_exports(
         "Columns": "cases.mapping",
         "Comparison": "decide.comparison",
         "Decision": "decide.decision",
+        "EarsJury": "judges.requirements.roster",
         "Judgment": "judging.judgment",
+        "Panel": "judging.jury",
+        "ReliancePolicy": "judging.reliance",
         "Report": "evidence.report",
+        "Rfc2119Jury": "judges.requirements.roster",
         "SliceRequirement": "decide.policy",
         "VerdictError": "base.errors",
+        "as_scorer": "runtime.scorers",
         "compare": "decide.compare",
+        "expect": "runtime.expecting",
         "import_logs": "evidence.store",
         "inspect_scorer": "runtime.wrapped",
         "manifest_dataset": "runtime.samples",

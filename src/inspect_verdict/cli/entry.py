@@ -16,6 +16,7 @@ _COMMANDS = {
     "gate": "gate:gate",
     "import": "evidence:import_",
     "manifest": "manifest:manifest",
+    "review": "review:review",
     "run": "run:run",
     "show": "evidence:show",
     "verify": "evidence:verify",
