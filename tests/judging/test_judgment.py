@@ -110,7 +110,13 @@ def test_a_function_that_needs_a_target_abstains_without_one():
 
 
 @pytest.mark.parametrize(
-    ("member", "message"), [(lambda answer: True, "'answer'"), (exact_match, "Call it first"), ("text", "not a judge")]
+    ("member", "message"),
+    [
+        (lambda output, answer: True, "'answer'"),
+        (lambda state, target: True, "inspect_scorer"),
+        (exact_match, "call it first"),
+        ("text", "not a judge"),
+    ],
 )
 def test_what_cannot_judge_is_refused_when_the_jury_is_built(member, message):
     with pytest.raises(VerdictError, match=message):

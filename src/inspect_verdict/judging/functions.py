@@ -30,6 +30,13 @@ def function_judge(function: Callable[..., Any], *, name: str | None = None, rev
     description = describe_function(function, name, revision)
     parameters = inspect.signature(function).parameters.values()
     wanted = [parameter.name for parameter in parameters if parameter.name in _ARGUMENTS]
+    if any(parameter.name == "state" for parameter in parameters):
+        raise VerdictError("To seat an Inspect scorer, wrap its factory: inspect_scorer(includes, {...options}).")
+    if not wanted:
+        raise VerdictError(
+            f"{description.name} takes nothing of the trial. Name its parameters from: {', '.join(_ARGUMENTS)}. "
+            "If it builds a judge, call it first."
+        )
     for parameter in parameters:
         optional = parameter.default is not parameter.empty or parameter.kind in _VARIADIC
         if parameter.name not in _ARGUMENTS and not optional:

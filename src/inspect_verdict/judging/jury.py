@@ -47,9 +47,6 @@ def as_jury(member: Member) -> Jury:
         return member
     if not callable(member):
         raise VerdictError(f"{member!r} is not a judge, a jury or a function.")
-    if getattr(member, "__module__", "").startswith("inspect_verdict.judges.") and not isinstance(member, Judge):
-        name = getattr(member, "__name__", "it")
-        raise VerdictError(f"{name} builds a judge. Call it first: {name}(...).")
     return _Lone(member if isinstance(member, Judge) else function_judge(member))
 
 

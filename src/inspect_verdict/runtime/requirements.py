@@ -1,16 +1,11 @@
 """The task that checks every answer against a document of requirements."""
 
 import os
-from pathlib import PurePath
 
 from inspect_ai import Task, task
-from inspect_ai.solver import generate
 
 from inspect_verdict.base.files import is_url
-from inspect_verdict.runtime import replay as replays
-from inspect_verdict.runtime.samples import manifest_dataset
-from inspect_verdict.runtime.scorers import SCORERS, require_roles
-from inspect_verdict.runtime.tasks import pose_question
+from inspect_verdict.runtime.tasks import qa
 
 
 @task
@@ -28,26 +23,17 @@ def requirements(
     replay: str | None = None,
     replay_output: str = "output",
     replay_key: str | None = None,
+    source: str | None = None,
 ) -> Task:
     """Ask each case's question, and have the grader check the answer against each requirement in `document`."""
-    scorer = SCORERS["spec"](
+    options = {
         # The log keeps this path, and `inspect score` may run from another folder.
-        document=document if is_url(document) else os.path.abspath(document),
-        notation=notation,
-        strict=strict,
-        only=[id.strip() for id in only.split(",")] if isinstance(only, str) else only,
-        per_item=per_item,
-        structured=structured,
-        min_confidence=min_confidence,
-    )
-    return Task(
-        dataset=manifest_dataset(manifest, split),
-        setup=require_roles(scorer),
-        solver=[
-            pose_question(instruction),
-            replays.replay(replay, replay_output, replay_key) if replay else generate(),
-        ],
-        scorer=scorer,
-        model=f"replay/{PurePath(replay).stem}" if replay else None,
-        fail_on_error=False,
-    )
+        "document": document if is_url(document) else os.path.abspath(document),
+        "notation": notation,
+        "strict": strict,
+        "only": [id.strip() for id in only.split(",")] if isinstance(only, str) else only,
+        "per_item": per_item,
+        "structured": structured,
+        "min_confidence": min_confidence,
+    }
+    return qa(manifest, split, {"spec": options}, instruction, replay, replay_output, replay_key, source)
