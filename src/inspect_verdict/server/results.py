@@ -1,0 +1,114 @@
+"""What each tool answers. Wherever `measured` is false, `passed` and `score` are null."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from msgspec.structs import asdict
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import suggest
+from inspect_verdict.decide.comparison import Comparison
+from inspect_verdict.decide.decision import Decision
+from inspect_verdict.decide.findings import Answer
+from inspect_verdict.decide.outcomes import Cause, Outcome, Reading
+from inspect_verdict.decide.tally import Column, Tally
+from inspect_verdict.evidence.records import Attempt, Detail
+
+PAGE = 20
+_TROUBLE = (Outcome.FAILED, Outcome.UNMEASURED)
+
+
+def acceptance(decision: Decision, offset: int) -> dict[str, object]:
+    """The gate's own document, after its answer as one result and before a page of the cases that did not pass."""
+    rates = [found.pass_rate for found in decision.measurements if found.scope == "all" and found.pass_rate is not None]
+    troubled = list(_troubled(decision))
+    return {
+        **_answer(decision.decision, min(rates, default=None)),
+        **asdict(decision.document()),
+        "cases_not_passed": len(troubled),
+        "cases": [_case(tally, index) for tally, index in islice(troubled, offset, offset + PAGE)],
+    }
+
+
+def comparison(compared: Comparison) -> dict[str, object]:
+    """`score` is the worst change of any check."""
+    changes = [check.delta for check in compared.checks if check.comparable and check.delta is not None]
+    return {**_answer(compared.decision, min(changes, default=None)), **asdict(compared.document())}
+
+
+def one_case(decision: Decision, case_id: str) -> dict[str, object]:
+    """The case in each run that expected it, even if it never ran."""
+    found = [(tally, i) for tally in decision.tallies for i, case in enumerate(tally.cases) if case.id == case_id]
+    if not found:
+        known = dict.fromkeys(case.id for tally in decision.tallies for case in tally.cases[:10_000])
+        raise VerdictError(f"There is no case {case_id!r}. {suggest(case_id, known)}")
+    runs = []
+    for tally, index in found:
+        info, case, attempts = tally.run.info, tally.cases[index], tally.attempts.get(case_id, ())
+        details = {id(attempt): detail for attempt, detail in decision.report.details(attempts)}
+        last = details[id(attempts[-1])] if attempts else None
+        runs.append(
+            {
+                **_case(tally, index),
+                "task": info.task,
+                "model": info.model,
+                "tags": case.tags,
+                "source_id": case.source_id,
+                **{name: last and getattr(last, name) for name in ("input", "context", "target")},
+                "attempts": [_attempt(tally, index, attempt, details[id(attempt)]) for attempt in attempts],
+            }
+        )
+    return {"runs": runs}
+
+
+def _answer(answer: Answer | None, score: float | None) -> dict[str, object]:
+    measured = answer in (Answer.ACCEPT, Answer.REJECT)
+    return {
+        "decision": answer,
+        "measured": measured,
+        "passed": answer is Answer.ACCEPT if measured else None,
+        "score": score if measured else None,
+    }
+
+
+def _troubled(decision: Decision) -> Iterator[tuple[Tally, int]]:
+    """Failed cases, then unmeasured ones."""
+    for wanted in _TROUBLE:
+        for tally in decision.tallies:
+            for index, readings in enumerate(zip(*(column.readings for column in tally.columns), strict=True)):
+                outcomes = {reading.outcome for reading in readings}
+                if wanted is next((outcome for outcome in _TROUBLE if outcome in outcomes), None):
+                    yield tally, index
+
+
+def _case(tally: Tally, index: int) -> dict[str, object]:
+    results = [_result(column, column.readings[index]) for column in tally.columns]
+    return {"id": tally.cases[index].id, "run": tally.run.info.id, "results": results}
+
+
+def _attempt(tally: Tally, index: int, attempt: Attempt, detail: Detail) -> dict[str, object]:
+    def reading(column: Column) -> Reading:
+        whole = column.readings[index]
+        if column.reader is None or whole.cause is Cause.OTHER_CASE:
+            return whole
+        return column.reader.attempt(attempt.result, attempt.final)
+
+    reasons = {score.scorer: score.reason for score in detail.scores}
+    results = [
+        {**_result(column, reading(column)), "reason": column.check and reasons.get(column.check.scorer)}
+        for column in tally.columns
+    ]
+    ending = {name: getattr(detail, name) for name in ("answer", "error", "limit", "invalidation")}
+    return {"epoch": attempt.epoch, "final": attempt.final, **ending, "results": results, "log": attempt.log}
+
+
+def _result(column: Column, reading: Reading) -> dict[str, object]:
+    measured = reading.outcome in (Outcome.PASSED, Outcome.FAILED)
+    return {
+        "check": column.requirement.name,
+        "outcome": reading.outcome,
+        "measured": measured,
+        "passed": reading.outcome is Outcome.PASSED if measured else None,
+        "score": reading.value if measured else None,
+        "cause": reading.cause,
+    }
