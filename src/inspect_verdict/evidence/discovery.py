@@ -34,7 +34,7 @@ def find_logs(location: str) -> list[LogFile]:
     )
     beside = [name for name in names if not name.startswith(reports) and f"{STAGING_SUFFIX}/" not in name]
     paths = {name: f"{location.rstrip('/')}/{name}" for name in beside}
-    logs = [LogFile(_name(path, name), path, path) for name, path in paths.items() if _is_log(path)]
+    logs = [LogFile(_name(path, name), path, path) for name, path in paths.items() if is_log(path)]
     kept = {PurePosixPath(log.name).name for log in logs}
     for folder in reports:
         index = read_index(f"{location.rstrip('/')}/{folder}")
@@ -52,7 +52,7 @@ def _name(location: str, name: str) -> str:
     return shard[0] if shard and len(shard[0]) > len(name) else PurePosixPath(name.replace(os.sep, "/")).as_posix()
 
 
-def _is_log(path: str) -> bool:
+def is_log(path: str) -> bool:
     """Whether a file in a folder is a log, or may be what is left of one: a damaged log must not be passed over."""
     name = PurePosixPath(path).name
     if name.startswith("._"):

@@ -1,0 +1,1 @@
+"""The files that `verdict init` writes for a new project."""

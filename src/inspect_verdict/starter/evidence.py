@@ -1,0 +1,37 @@
+"""Starting from logs that already exist."""
+
+from pathlib import Path
+
+from inspect_verdict.base.files import files_under, is_url
+from inspect_verdict.base.text import count
+from inspect_verdict.decide.findings import Kind
+from inspect_verdict.decide.policy import AcceptancePolicy
+from inspect_verdict.evidence.discovery import is_log
+from inspect_verdict.evidence.report import Report
+from inspect_verdict.starter.policy import policy_for_evidence
+from inspect_verdict.starter.project import POLICY, Started, refuse_existing, write_new
+
+_MOST_FINDINGS = 3
+
+
+def is_evidence(source: str) -> bool:
+    if is_url(source):
+        return True
+    names = files_under(source)
+    return is_log(source) if names is None else any(is_log(f"{source}/{name}") for name in names)
+
+
+def start_from_evidence(source: str, folder: Path) -> Started:
+    refuse_existing(folder, [POLICY])
+    every = Report.load(source)
+    report = every.latest()
+    write_new(folder, {POLICY: policy_for_evidence(report)})
+    decision = AcceptancePolicy.load(folder / POLICY).evaluate(report)
+    chosen = [
+        f"{count(len(decision.policy.checks), 'check')}, with limits taken from {count(len(report.runs), 'run')}",
+        f"under this policy the decision is {decision.decision}",
+    ]
+    blocking = [finding.message for finding in decision.findings if finding.kind is not Kind.NOTE]
+    latest = ["--latest"] if len(report.runs) < len(every.runs) else []
+    command = ["verdict", "gate", source, "--policy", str(folder / POLICY), *latest]
+    return Started([POLICY], chosen, blocking[:_MOST_FINDINGS], command)

@@ -1,0 +1,107 @@
+"""A GitHub workflow that runs a task and gates it."""
+
+import json
+import re
+from importlib.metadata import distribution
+from urllib.parse import urlsplit
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import redact
+
+SOURCE_VARIABLE = "INSPECT_VERDICT_SOURCE"
+_PROVIDERS = {
+    "anthropic": ("anthropic", "ANTHROPIC_API_KEY"),
+    "google": ("google-genai", "GOOGLE_API_KEY"),
+    "openai": ("openai", "OPENAI_API_KEY"),
+    "openrouter": ("openai", "OPENROUTER_API_KEY"),
+}
+_WORKFLOW = """\
+name: Verdict
+
+on:
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  gate:
+    runs-on: ubuntu-latest
+    steps:
+      - uses: actions/checkout@v5
+        with:
+          persist-credentials: false
+
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+
+      - name: Install
+        env:
+          SOURCE: {source}
+        run: |
+          pip install "${{SOURCE:?Set the repository variable {variable} to a git URL or wheel}}"{package}
+
+      - name: Evaluate and gate
+        env:
+          INSPECT_EVAL_MODEL: {model}{key}
+        run: |
+          verdict run {task} --policy {policy} --log-dir "$RUNNER_TEMP/verdict/logs" \\
+            --markdown "$RUNNER_TEMP/verdict/decision.md" --html "$RUNNER_TEMP/verdict/decision.html"
+
+      - name: Write the job summary
+        if: ${{{{ !cancelled() }}}}
+        run: |
+          if [ -f "$RUNNER_TEMP/verdict/decision.md" ]; then
+            cat "$RUNNER_TEMP/verdict/decision.md" >> "$GITHUB_STEP_SUMMARY"
+          fi
+
+      - uses: actions/upload-artifact@v4
+        if: ${{{{ !cancelled() }}}}
+        with:
+          name: verdict
+          path: ${{{{ runner.temp }}}}/verdict
+"""
+
+
+def workflow(task: str, policy: str, model: str, source: str | None) -> str:
+    """`source` is what pip installs this package from. Without one, a repository variable must say."""
+    if source and re.match(r"[\w.-]+\s*(?:$|[\[<>=!~])", source) and not source.endswith((".whl", ".tar.gz", ".")):
+        raise VerdictError(f"{source!r} would be looked up by name. Give a git+https:// URL, or a path with a slash.")
+    package, key = _PROVIDERS.get(model.partition("/")[0], ("", ""))
+    return _WORKFLOW.format(
+        source=_literal(source) if source else f"${{{{ vars.{SOURCE_VARIABLE} }}}}",
+        variable=SOURCE_VARIABLE,
+        package=package and f" {package}",
+        model=_literal(model),
+        key=key and f"\n          {key}: ${{{{ secrets.{key} }}}}",
+        task=task,
+        policy=policy,
+    )
+
+
+def secret_for(model: str) -> str | None:
+    return _PROVIDERS.get(model.partition("/")[0], (None, None))[1]
+
+
+def installed_from() -> str | None:
+    """Where pip got this package, pinned to its commit, if another machine can get it there too."""
+    origin = json.loads(distribution("inspect-verdict").read_text("direct_url.json") or "{}")
+    address = urlsplit(origin.get("url", ""))
+    if address.scheme not in ("https", "ssh"):
+        return None
+    # A token may stand before the host or in the query; ssh needs its user.
+    host = address.netloc if address.scheme == "ssh" else address.netloc.rpartition("@")[2]
+    url = f"{address.scheme}://{host}{address.path}"
+    if vcs := origin.get("vcs_info"):
+        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
+    return url + (f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else "")
+
+
+def _literal(text: str) -> str:
+    if redact(text) != text:
+        raise VerdictError(f"{redact(text)!r} holds a credential, which must not be written to a workflow.")
+    if "${{" in text:
+        raise VerdictError(f"GitHub would evaluate {text!r} as an expression. Edit the workflow to add one.")
+    return json.dumps(text)
