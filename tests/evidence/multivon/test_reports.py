@@ -136,3 +136,27 @@ def test_a_skip_is_shown_with_its_reason(verdict):
     shown = verdict("show", NEW / "gaps.json", "--case", "japan").out
     assert "abstain" in shown
     assert "[skipped]" in shown
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "flags", "code"),
+    [
+        ("0.20/right", "0.20/right", [], 0),
+        ("0.20/right", "0.20/wrong", [], 1),
+        ("0.17/right", "0.17/wrong", [], 2),
+        ("0.17/right", "0.17/wrong", ["--allow-legacy-identity"], 1),
+        ("0.17/wrong", "0.17/right", ["--allow-legacy-identity"], 0),
+        ("0.17/right", "0.17/gaps", ["--allow-legacy-identity"], 2),
+        ("0.17/right", "0.20/right", ["--allow-legacy-identity"], 2),
+    ],
+)
+def test_legacy_reports_compare_only_when_allowed(verdict, before, after, flags, code):
+    paths = (SAMPLES / f"{name}.json" for name in (before, after))
+    assert verdict("compare", *paths, "--fail-on-regression", *flags).code == code
+
+
+@pytest.mark.parametrize("baseline", [OLD, NEW, None], ids=["0.17", "0.20", "itself"])
+def test_the_legacy_flag_does_not_rescue_removed_trials(verdict, tmp_path, baseline):
+    stripped = edited(NEW / "right.json", tmp_path, lambda report: [case.pop("trials") for case in report["cases"]])
+    before = baseline / "right.json" if baseline else stripped
+    assert verdict("compare", before, stripped, "--fail-on-regression", "--allow-legacy-identity").code == 2
