@@ -1,6 +1,10 @@
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+
+from tests.render.samples import HOSTILE
+from tests.support import evaluate
 
 
 @pytest.fixture(scope="module")
@@ -35,3 +39,32 @@ def visit(browser):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture(scope="session")
+def jury_log(tmp_path_factory):
+    """A real run, judged by nested panels and against two requirements, with a reason that holds markup."""
+
+    def run():
+        from inspect_ai import Task
+        from inspect_ai.dataset import Sample
+
+        from inspect_verdict.judging import AllOf, AllOfJury, Assignment, Judgment, Panel, Requirement, rules
+        from inspect_verdict.runtime.scorers import as_scorer
+
+        def polite(output):
+            return True
+
+        def brief(output):
+            return Judgment.of(False, HOSTILE["html"])
+
+        panel = Panel([polite, Panel([brief, polite], rules.all_pass(), name="inner")], rules.all_pass())
+        parts = Requirement("R1", "It is polite."), Requirement("R2", "It is brief.")
+        whole = Requirement("spec", "It follows the style guide.", specification=AllOf(parts))
+        jury = AllOfJury(whole, map(Assignment, parts, (polite, brief)))
+        task = Task([Sample("Hello")], scorer=[as_scorer(panel), as_scorer(jury)])
+        return evaluate(task, tmp_path_factory.mktemp("jury")).location
+
+    # Inspect needs an event loop of its own, and the browser's may be running in this thread.
+    with ThreadPoolExecutor(1) as pool:
+        return pool.submit(run).result()

@@ -171,3 +171,36 @@ def test_hostile_text_is_shown_as_it_was_written_and_makes_no_element(show, tmp_
     case = opened(page)
     assert set(case.locator(".text").all_text_contents()) == {visible(text)}
     assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+
+
+def test_a_case_that_blocks_for_an_error_shows_the_error_and_not_a_failure_that_is_allowed(show, tmp_path):
+    scores = {"style": "I", "match": "C"}
+    samples = [sample("a", scores=scores), sample("a", scores=scores, epoch=2, error="the server timed out")]
+    page = show("gate", write_log(tmp_path / "log.json", samples, epochs=2), "--min-pass-rate", 0)
+    assert page.locator(".case > summary > *").all_inner_texts() == [
+        "Unmeasured",
+        "a",
+        "question a",
+        "the server timed out",
+    ]
+
+
+def test_a_gap_that_every_check_shares_is_said_once_and_the_rest_folded(show, tmp_path):
+    scores = dict.fromkeys("abcde", "C")
+    page = show(
+        "gate", write_log(tmp_path / "log.json", [sample(1, scores=scores), sample(2, error="boom", scores={})])
+    )
+    assert page.locator(".reasons li:visible").count() == 1
+    page.get_by_text("4 more of the same kinds").click()
+    assert page.locator(".reasons li:visible").count() == 5
+
+
+def test_a_jury_is_a_tree_and_requirements_are_a_table_with_the_failures_first(jury_log, show):
+    case = opened(show("gate", jury_log))
+    branches = [text.split("\n\n")[0].split()[:2] for text in case.locator(".tree li").all_inner_texts()]
+    assert branches[:4] == [["Fail", "panel"], ["Pass", "polite"], ["Fail", "inner"], ["Fail", "brief"]]
+    indents = [case.locator(".tree b").nth(number).bounding_box()["x"] for number in (0, 2, 3)]
+    assert indents == sorted(set(indents))
+    rows = [row.locator("td").all_inner_texts() for row in case.locator("tbody tr").all()]
+    assert [(result, requirement.split()[0]) for result, requirement, _ in rows] == [("Fail", "R2"), ("Pass", "R1")]
+    assert rows[0][2] == HOSTILE["html"]

@@ -9,9 +9,9 @@ from msgspec import Struct
 
 from inspect_verdict.decide.causes import EXPLANATIONS
 from inspect_verdict.decide.findings import Finding, Kind
-from inspect_verdict.decide.outcomes import Cause, Reading, unmeasured
+from inspect_verdict.decide.outcomes import Cause, Outcome, Reading, unmeasured
 from inspect_verdict.decide.tally import Tally
-from inspect_verdict.render.marks import ORDER, OUTCOMES, Mark
+from inspect_verdict.render.marks import FAILED, ORDER, OUTCOMES, UNMEASURED, Mark
 from inspect_verdict.render.sheets import Side, Source, worst
 
 
@@ -80,7 +80,8 @@ class Casebook:
                 if source := getattr(lane, role):
                     read = source.sides(getattr(case, role) for case in own.values())
                     for place, case in own.items():
-                        sides[place] += filter(None, [read.get(getattr(case, role))])
+                        if side := read.get(getattr(case, role)):
+                            sides[place].append(side.explaining(case.group.mark))
         return {place: Sheet(case, sides[place]) for place, case in chosen.items() if sides[place]}
 
 
@@ -108,8 +109,14 @@ def gated_cases(number: int, tally: Tally, findings: Sequence[Finding]) -> Itera
             CheckState(column.requirement.name, OUTCOMES[reading.outcome], reading_note(reading, scored))
             for column, reading, scored in zip(tally.columns, readings, graded, strict=True)
         )
-        mark = OUTCOMES[worst(readings).outcome]
-        return Group(number, mark, (mark.word,), checks, tags, places, blocks(findings, places), ran)
+        marks = [OUTCOMES[worst(readings).outcome]]
+        if marks[0] == FAILED and any(check.mark == UNMEASURED for check in checks):
+            # It is listed as what makes it block: a failure that the policy allows is beside the point.
+            kinds = {findings[place].kind for place in places}
+            marks = [UNMEASURED, FAILED] if kinds - {Kind.NOTE} == {Kind.EVIDENCE} else [FAILED, UNMEASURED]
+        return Group(
+            number, marks[0], tuple(mark.word for mark in marks), checks, tags, places, blocks(findings, places), ran
+        )
 
     for index, case in enumerate(tally.cases):
         readings = tuple([column.readings[index] for column in tally.columns])
@@ -121,6 +128,7 @@ def gated_cases(number: int, tally: Tally, findings: Sequence[Finding]) -> Itera
 def reading_note(reading: Reading, scored: bool) -> str:
     epochs = reading.epochs_passed + reading.epochs_failed
     notes = [EXPLANATIONS[reading.cause].label] if reading.cause else []
+    notes = [f"partly unmeasured ({note})" for note in notes] if reading.outcome is Outcome.FAILED else notes
     notes += [f"{reading.epochs_passed} of {epochs} epochs passed"] if epochs > 1 else []
     notes += [f"score {reading.value:.4g}"] if scored and reading.value is not None else []
     return ", ".join(notes)

@@ -19,6 +19,7 @@ from inspect_verdict.render.marks import (
     REGRESSED,
     STILL_FAILING,
     UNCHANGED,
+    UNMEASURED,
     UNPAIRED,
     Mark,
 )
@@ -97,7 +98,7 @@ def _states(scope: PairedScope) -> Iterator[tuple[CheckState, Row]]:
         elif move:
             mark = move
         elif scope.lacks(before) or scope.lacks(after):
-            mark = OUTCOMES[Outcome.UNMEASURED]
+            mark = UNMEASURED
         elif Outcome.NOT_APPLICABLE in (before.outcome, after.outcome):
             mark = OUTCOMES[Outcome.NOT_APPLICABLE]
         elif scope.marked:

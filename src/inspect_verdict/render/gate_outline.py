@@ -64,7 +64,8 @@ def _section(decision: Decision, tally: Tally) -> Section:
     compared = set() if decision.comparison is None else set(map(id, decision.comparison.findings))
     own = (finding for finding in decision.findings if id(finding) not in compared)
     blocking = [finding for finding in own if finding.kind is not Kind.NOTE and finding.run in (None, info.id)]
-    rates = [rate for m in measured for rate in (m.pass_rate, m.min_pass_rate, *(m.interval or ())) if rate is not None]
+    plotted = filter(_shows_rate, measured)
+    rates = [rate for m in plotted for rate in (m.pass_rate, m.min_pass_rate, *(m.interval or ())) if rate is not None]
     # Large runs have narrow intervals near 100%, which an axis from zero would draw as one dot.
     start = next((start for start in _AXIS_STARTS if start < min(rates, default=0)), 0.0)
     confidence = percent(measured[0].confidence) if measured else ""
@@ -76,9 +77,13 @@ def _section(decision: Decision, tally: Tally) -> Section:
         notes=tuple(
             f"{m.check}: {repeats_text(m.repeats)}"
             for m in measured
-            if m.repeats and m.repeats.cases and m.scope == "all"
+            if m.repeats and m.repeats.cases and m.scope == "all" and _shows_rate(m)
         ),
     )
+
+
+def _shows_rate(counted: Measurement) -> bool:
+    return counted.min_pass_rate is not None or counted.min_mean is None
 
 
 def _findings(counted: Measurement, blocking: Sequence[Finding]) -> list[Finding]:
@@ -96,7 +101,7 @@ def _findings(counted: Measurement, blocking: Sequence[Finding]) -> list[Finding
 
 def _row(counted: Measurement, blocking: Sequence[Finding], start: float) -> Row:
     findings = _findings(counted, blocking)
-    rate = [_rate_plot(counted, start)] if counted.min_pass_rate is not None or counted.min_mean is None else []
+    rate = [_rate_plot(counted, start)] if _shows_rate(counted) else []
     mean = [] if counted.min_mean is None else [_mean_plot(counted, counted.min_mean)]
     parts = (
         Part(counted.passed, "passed", "good"),

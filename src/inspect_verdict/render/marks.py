@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from inspect_verdict.decide.findings import Answer, Kind
 from inspect_verdict.decide.outcomes import Outcome
+from inspect_verdict.judging.judgment import Status
 
 Tone = Literal["good", "bad", "unsure", "neutral"]
 
@@ -30,9 +31,11 @@ KINDS = {
     Kind.EVIDENCE: Mark("Missing", "unsure"),
     Kind.NOTE: Mark("Note", "neutral"),
 }
+FAILED = Mark("Failed", "bad")
+UNMEASURED = Mark("Unmeasured", "unsure")
 OUTCOMES = {
-    Outcome.FAILED: Mark("Failed", "bad"),
-    Outcome.UNMEASURED: Mark("Unmeasured", "unsure"),
+    Outcome.FAILED: FAILED,
+    Outcome.UNMEASURED: UNMEASURED,
     Outcome.PASSED: Mark("Passed", "good"),
     Outcome.NOT_APPLICABLE: Mark("N/A", "neutral"),
 }
@@ -44,7 +47,16 @@ INCOMPARABLE = Mark("Incomparable", "unsure")
 STILL_FAILING = Mark("Still failing", "neutral")
 UNCHANGED = Mark("Unchanged", "neutral")
 ORDER = (
-    *(REGRESSED, OUTCOMES[Outcome.FAILED], OUTCOMES[Outcome.UNMEASURED], UNPAIRED, INCOMPARABLE, IMPROVED),
+    *(REGRESSED, FAILED, UNMEASURED, UNPAIRED, INCOMPARABLE, IMPROVED),
     *(STILL_FAILING, OUTCOMES[Outcome.PASSED], UNCHANGED, OUTCOMES[Outcome.NOT_APPLICABLE]),
 )
 """How cases are listed: what needs attention comes first."""
+STATUSES = {
+    Status.FAIL: Mark("Fail", "bad"),
+    Status.ERROR: Mark("Error", "unsure"),
+    Status.ABSTAIN: Mark("Abstain", "unsure"),
+    Status.PASS: Mark("Pass", "good"),
+    Status.NOT_APPLICABLE: Mark("N/A", "neutral"),
+    None: Mark("Not run", "neutral"),
+}
+"""Of a judge or a jury's member, worst first."""

@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 
 from inspect_verdict.base.text import count
-from inspect_verdict.decide.findings import Answer, Finding
+from inspect_verdict.decide.findings import Answer, Finding, Kind
 from inspect_verdict.decide.policy import AcceptancePolicy
 from inspect_verdict.decide.tally import Tally
 from inspect_verdict.evidence.records import RunInfo
@@ -18,13 +18,17 @@ _LEAD_END = re.compile(r"(?<=\.) |(?<=\)): ")
 
 
 class Reason(NamedTuple):
-    """One line of the explanation. `finding` is its place among the outline's findings, if it is one."""
+    """One line of the explanation. `finding` is its place among the outline's findings, if it is one.
+
+    An `echo` is a gap in the evidence that an earlier line already gave for another check or slice.
+    """
 
     mark: Mark
     lead: str
     rest: str = ""
     finding: int | None = None
     where: str = ""
+    echo: bool = False
 
 
 class Plot(Struct, frozen=True, kw_only=True):
@@ -106,12 +110,16 @@ class Outline(Struct, frozen=True, kw_only=True):
                 where = section.title if len(self.runs) > 1 else ""
                 rows = (row for row in section.rows if row.standing or row.scope == "all")
                 reasons += [Reason(mark, f"{row.name}: {row.summary}", where=where) for row in rows]
+        seen = set()
         for number, finding in enumerate(self.findings):
             lead, *rest = _LEAD_END.split(one_line(finding.message), maxsplit=1)
             lead += ":" if rest and lead.endswith(")") else ""
             where = self.runs.get(finding.run or "", "") if len(self.runs) > 1 else ""
-            reasons.append(Reason(KINDS[finding.kind], lead, "".join(rest), number, where))
-        return reasons
+            cause = (finding.kind, finding.code, finding.run)
+            echo = finding.kind is not Kind.QUALITY and finding.check is not None and cause in seen
+            seen.add(cause)
+            reasons.append(Reason(KINDS[finding.kind], lead, "".join(rest), number, where, echo))
+        return sorted(reasons, key=lambda reason: reason.echo)
 
 
 def run_title(info: RunInfo) -> str:

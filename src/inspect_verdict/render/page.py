@@ -13,12 +13,14 @@ import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.text import count
+from inspect_verdict.judging.codec import from_json
 from inspect_verdict.render.casebook import Casebook
-from inspect_verdict.render.marks import ORDER, STANDINGS
+from inspect_verdict.render.marks import ORDER, STANDINGS, STATUSES
 from inspect_verdict.render.outline import Outline, Plot
-from inspect_verdict.render.plain import inert_json, one_line, visible
-from inspect_verdict.render.sheets import TEXT_LIMIT
+from inspect_verdict.render.plain import TEXT_LIMIT, abridged, inert_json, one_line, visible
+from inspect_verdict.render.verdicts import VerdictView, view_of
 
 SIGNATURE = "<!doctype html>\n<!-- inspect-verdict -->"
 
@@ -57,7 +59,8 @@ def _templates() -> Environment:
         finalize=lambda value: visible(value) if isinstance(value, str) and not isinstance(value, Markup) else value,
     )
     environment.filters.update(one_line=one_line, count=count, number="{:,}".format, place=_place)
-    environment.globals.update(STANDINGS=STANDINGS)
+    environment.filters.update(verdict=_verdict, abridged=abridged)
+    environment.globals.update(STANDINGS=STANDINGS, STATUSES=STATUSES)
     return environment
 
 
@@ -65,6 +68,14 @@ def _place(value: float, plot: Plot) -> float:
     """How far along the plot's axis a value lies, from 0 to 100."""
     low, high = plot.ends
     return round(100 * min(max((value - low) / (high - low), 0), 1), 2)
+
+
+def _verdict(stored: str) -> VerdictView | None:
+    """None for a record that cannot be read. The gate has already counted it as the grader's error."""
+    try:
+        return view_of(from_json(stored))
+    except VerdictError:
+        return None
 
 
 def _book(cases: Casebook) -> dict[str, Any]:
@@ -116,9 +127,9 @@ def _details(cases: Casebook) -> Iterator[tuple[int, Markup]]:
     template, room = _templates().get_template("case.html"), DETAIL_SIZE
     for place, sheet in cases.sheets(islice(dict.fromkeys([*first, *ran]), DETAILED)).items():
         markup = Markup(template.render(place=place, sheet=sheet))
-        if len(markup) <= room:
-            room -= len(markup)
-            yield place, markup
+        if (room := room - len(markup)) < 0:
+            return
+        yield place, markup
 
 
 def _left_out(cases: Casebook, detailed: int) -> Iterator[str]:

@@ -4,6 +4,8 @@ import re
 
 from inspect_verdict.base.text import clip, redact
 
+TEXT_LIMIT = 4000
+
 # Line separators, bidirectional overrides, and the control and other characters that JSON leaves raw.
 _RAW_IN_JSON = "\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff"
 _UNSAFE = re.compile(f"[\x00-\x08\x0b-\x1f\ud800-\udfff{_RAW_IN_JSON}]")
@@ -28,7 +30,7 @@ def one_line(text: str, length: int = 10_000) -> str:
     return clip(for_terminal(" ".join(text[: length * 4 + 400].split())), length)
 
 
-def abridged(text: str, length: int) -> str:
+def abridged(text: str, length: int = TEXT_LIMIT) -> str:
     """About `length` characters from the two ends of a long text, since an answer's conclusion comes last."""
     if len(text) <= length:
         return text

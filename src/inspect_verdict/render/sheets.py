@@ -9,6 +9,7 @@ from itertools import groupby
 from urllib.parse import quote
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspect_verdict.base.files import is_url
 from inspect_verdict.base.text import count, redact
@@ -20,7 +21,6 @@ from inspect_verdict.evidence.report import Report
 from inspect_verdict.render.marks import OUTCOMES, Mark
 from inspect_verdict.render.plain import abridged
 
-TEXT_LIMIT = 4000
 ATTEMPT_LIMIT = 12
 _VIEWER = "http://127.0.0.1:7575"
 
@@ -28,6 +28,7 @@ _VIEWER = "http://127.0.0.1:7575"
 class ScoreSheet(Struct, frozen=True):
     scorer: str
     value: str
+    edited: bool
     reason: str
     verdict: str | None
 
@@ -59,6 +60,10 @@ class Side(Struct, frozen=True):
     telling: AttemptSheet
     attempts: tuple[AttemptSheet, ...]
     left_out: int
+
+    def explaining(self, mark: Mark) -> "Side":
+        """With an attempt that has this mark as the telling one, if there is such an attempt."""
+        return replace(self, telling=next((a for a in (self.telling, *self.attempts) if a.mark == mark), self.telling))
 
 
 @dataclass(frozen=True)
@@ -110,8 +115,9 @@ class Source:
         scores = (
             ScoreSheet(
                 score.scorer,
-                _cut(statuses.get(score.scorer) or score.value) + (" (edited)" if score.history else ""),
-                _cut(score.reason) if score.reason and score.reason != detail.answer else "",
+                abridged(statuses.get(score.scorer) or score.value),
+                bool(score.history),
+                abridged(score.reason) if score.reason and score.reason != detail.answer else "",
                 score.verdict,
             )
             for score in detail.scores
@@ -126,11 +132,11 @@ class Source:
             title=title,
             mark=OUTCOMES[reading.outcome],
             cause=EXPLANATIONS[reading.cause].label if reading.cause else "",
-            input=_cut(detail.input),
-            context=_cut("\n\n".join(detail.context)),
-            target=_cut("\n".join(detail.target)),
-            answer=detail.answer and _cut(detail.answer),
-            trouble=tuple((label, _cut(text)) for label, text in trouble.items() if text),
+            input=abridged(detail.input),
+            context=abridged("\n\n".join(detail.context)),
+            target=abridged("\n".join(detail.target)),
+            answer=detail.answer and abridged(detail.answer),
+            trouble=tuple((label, abridged(text)) for label, text in trouble.items() if text),
             scores=tuple(scores),
             cost=", ".join(cost),
             viewer=shlex.join(["inspect", "view", "--log-dir", folder or "."]) if native else "",
@@ -141,10 +147,6 @@ class Source:
 def worst(readings: Iterable[Reading]) -> Reading:
     order = list(OUTCOMES)
     return min(readings, key=lambda reading: order.index(reading.outcome), default=Reading(Outcome.UNMEASURED))
-
-
-def _cut(text: str) -> str:
-    return abridged(text, TEXT_LIMIT)
 
 
 def _titles(attempts: Sequence[Attempt]) -> dict[int, str]:
