@@ -132,11 +132,12 @@ def _row(counted: Measurement, blocking: Sequence[Finding], start: float) -> Row
 
 
 def _rate_plot(counted: Measurement, start: float) -> Plot:
+    digits = 3 if start == _AXIS_STARTS[0] else 1
     return Plot(
         value=counted.pass_rate,
         label="nothing measured" if counted.pass_rate is None else percent(counted.pass_rate),
         interval=counted.interval,
-        interval_label=" to ".join(f"{bound:.1%}" for bound in counted.interval or ()),
+        interval_label=" to ".join(f"{bound:.{digits}%}" for bound in counted.interval or ()),
         threshold=counted.min_pass_rate,
         threshold_label="" if counted.min_pass_rate is None else f"needs {percent(counted.min_pass_rate)}",
         ends=(start, 1.0),
