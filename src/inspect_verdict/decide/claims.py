@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 from inspect_verdict.base.text import count, percent
@@ -38,11 +39,11 @@ class Claim:
     threshold: float
     standard: Standard
 
-    @property
+    @cached_property
     def lower(self) -> float:
         return self.bounds(self.sources, self.standard.confidence)[0]
 
-    @property
+    @cached_property
     def upper(self) -> float:
         return self.bounds(self.sources, self.standard.to_reject)[1]
 

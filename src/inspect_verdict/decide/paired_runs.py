@@ -11,11 +11,11 @@ from inspect_verdict.cases.manifest import CaseManifest
 from inspect_verdict.decide.changes import Grades, PairedScope, Row
 from inspect_verdict.decide.comparability import obstacles
 from inspect_verdict.decide.measure import Thresholds
-from inspect_verdict.decide.outcomes import Cause, Reading, unmeasured
+from inspect_verdict.decide.outcomes import Cause, CheckReader, Reading, unmeasured
 from inspect_verdict.decide.pairing import Pairing, pair_cases, pair_prompts
 from inspect_verdict.decide.policy import AcceptancePolicy, BaselineRequirement, CheckRequirement, SliceRequirement
 from inspect_verdict.decide.tally import Tally, tally
-from inspect_verdict.evidence.records import Run
+from inspect_verdict.evidence.records import Result, Run
 from inspect_verdict.evidence.report import Report
 
 # As a `min_mean`, this has every graded score read, and fails none.
@@ -96,30 +96,40 @@ def _tallies(
 ) -> tuple[Tally, Tally, dict[str, Grades | None]]:
     """Both runs on every check that either has, and how each check is graded. One graded run makes both so."""
 
-    def read(checks: Sequence[CheckRequirement]) -> list[Tally]:
-        return [tally(run, replace(policy, checks=tuple(checks)), manifest) for run in runs]
-
-    def readings(tallies: Sequence[Tally]) -> dict[str, set[Reading]]:
-        found: dict[str, set[Reading]] = {check.name: set() for check in checks}
-        for counted, distinct in zip(tallies, results, strict=True):
-            for column in counted.columns:
-                found[column.requirement.name].update(map(column.reader.attempt, distinct) if column.reader else ())
-        return found
-
     names = dict.fromkeys(check.name for run in reversed(runs) for check in run.info.checks if not check.member)
     checks = policy.checks or [CheckRequirement(name) for name in names]
-    results = [{attempt.result for attempt in run.attempts} for run in runs]
-    tallies = read(checks)
-    seen = readings(tallies)
-    unmarked = {name for name, found in seen.items() if any(reading.cause is Cause.GRADED for reading in found)}
-    if unmarked:
-        tallies = read([replace(check, min_mean=_ANY_SCORE) if check.name in unmarked else check for check in checks])
-        seen = readings(tallies)
+    scores = [_scores_by_check(run) for run in runs]
+    unmarked = {
+        check.name
+        for check in checks
+        for run, own in zip(runs, scores, strict=True)
+        if _lacks_pass_mark(check, run, own[check.name], policy)
+    }
+    required = tuple(replace(check, min_mean=_ANY_SCORE) if check.name in unmarked else check for check in checks)
+    before, after = (tally(run, replace(policy, checks=required), manifest) for run in runs)
     grades: dict[str, Grades | None] = {}
-    for name, found in seen.items():
-        values = {0.0, 1.0, *(reading.value for reading in found if reading.value is not None)}
-        grades[name] = Grades(max(values) - min(values), name not in unmarked) if len(values) > 2 else None
-    return tallies[0], tallies[1], grades
+    for index, check in enumerate(checks):
+        values = {0.0, 1.0}
+        for counted, own in zip((before, after), scores, strict=True):
+            if reader := counted.columns[index].reader:
+                values.update(read.value for read in map(reader.attempt, own[check.name]) if read.value is not None)
+        graded = len(values) > 2 or check.name in unmarked
+        grades[check.name] = Grades(max(values) - min(values), check.name not in unmarked) if graded else None
+    return before, after, grades
+
+
+def _scores_by_check(run: Run) -> Mapping[str, Sequence[Result]]:
+    """Each distinct score, as a result of its own."""
+    scores: dict[str, list[Result]] = defaultdict(list)
+    for score in {score for result in {attempt.result for attempt in run.attempts} for score in result.scores}:
+        scores[score.check].append(Result((score,)))
+    return scores
+
+
+def _lacks_pass_mark(wanted: CheckRequirement, run: Run, scores: Sequence[Result], policy: AcceptancePolicy) -> bool:
+    checks = (check for check in run.info.checks if check.name == wanted.name)
+    readers = (CheckReader(check, policy.requirement(wanted), policy, scores) for check in checks)
+    return any(reader.attempt(result).cause is Cause.GRADED for reader in readers for result in scores)
 
 
 def _rows(
