@@ -9,7 +9,6 @@ import pyarrow.parquet as pq
 import pytest
 
 from inspect_verdict import Case, CaseManifest, Columns, VerdictError
-from inspect_verdict.cases.sources import column_names
 from tests.support import write_rows
 
 ROWS = [
@@ -110,6 +109,19 @@ def test_a_folder_may_mix_formats_and_hold_other_files(tmp_path):
     assert {split: len(cases) for split, cases in manifest.splits.items()} == {"test": 3, "train": 1}
 
 
+def test_a_split_in_a_format_that_is_not_read_is_not_passed_over(tmp_path):
+    write_rows(tmp_path / "train.jsonl", ROWS)
+    (tmp_path / "test.xlsx").write_bytes(b"PK")
+    with pytest.raises(VerdictError, match=r"test\.xlsx"):
+        CaseManifest.build(tmp_path, COLUMNS)
+    assert list(CaseManifest.build(tmp_path, COLUMNS, "train").splits) == ["train"]
+
+
+def test_a_case_from_python_may_name_its_choice_as_a_row_would():
+    made = [CaseManifest.build([Case(input="?", choices=["x", "y"], target=target)]) for target in ("B", "b", 1, "y")]
+    assert len({manifest.digest for manifest in made}) == 1
+
+
 def test_a_manifest_beside_its_data_is_not_a_split(tmp_path):
     (tmp_path / "quiz.json").write_text(json.dumps(ROWS))
     CaseManifest.build(tmp_path, COLUMNS).save(tmp_path / "m.json")
@@ -154,7 +166,3 @@ def test_parquet_does_not_give_a_call_the_arguments_of_other_calls(tmp_path):
     pq.write_table(pa.Table.from_pylist(rows), path := tmp_path / "t.parquet")
     columns = Columns("q", expected_tool_calls="calls")
     assert CaseManifest.build(path, columns).digest == CaseManifest.build(rows, columns).digest
-
-
-def test_column_names_are_those_of_the_first_row(tmp_path):
-    assert column_names(as_parquet(tmp_path)) == list(ROWS[0])

@@ -77,6 +77,10 @@ def lettered(cases: list[Case], places: Sequence[str], reading: str | None) -> l
     return [replace(case, target=target) for case, target in zip(cases, letters, strict=True)]
 
 
+def names_letters(cases: list[Case]) -> bool:
+    return _letters(cases, _by_letter) == [case.target for case in cases]
+
+
 def _letters(cases: list[Case], read: Callable[[str, Sequence[str]], int]) -> list[tuple[str, ...]]:
     """Each case's targets as letters, as far as the first case that does not read this way."""
     letters = []

@@ -12,6 +12,7 @@ from inspect_verdict.cases.tables import TEXT_TABLES, suffix_of
 
 CARD = "README.md"
 _SUFFIXES = (*TEXT_TABLES, ".parquet")
+_UNREAD = (".xlsx", ".xls", ".ods", ".numbers", ".txt", ".arrow", ".zip", ".zst")
 _NOT_DATA = ("config.json", "dataset_dict.json", "dataset_info.json", "dataset_infos.json", "state.json")
 _USUAL_SPLITS = {"train", "test", "validation", "valid", "val", "dev", "eval"}
 
@@ -26,6 +27,7 @@ def split_files(
     chosen = _config(name, read(CARD) if CARD in paths else b"", config)
     if chosen is None:
         flat = _flat(name, tables)
+        _refuse_unread_splits(name, paths, flat, wanted)
         if flat and (flat.keys() >= set(wanted) or flat.keys() & _USUAL_SPLITS):
             return flat
         layout = _by_patterns(tables, {}) if tables else {}
@@ -35,6 +37,15 @@ def split_files(
     if not layout:
         raise VerdictError(f"{name} holds no data file ({', '.join(_SUFFIXES)}).")
     return layout
+
+
+def _refuse_unread_splits(name: str, paths: Collection[str], flat: Layout, wanted: Sequence[str]) -> None:
+    """Otherwise train.csv beside test.xlsx would make a manifest whose only split, and so its default, is train."""
+    for path in paths if flat else ():
+        if "/" not in path and suffix_of(path) in _UNREAD:
+            split = _split_of(path)
+            if split in (wanted or _USUAL_SPLITS) and split not in flat:
+                raise VerdictError(f"{path} in {name} cannot be read. Save it as CSV, or leave it out with --split.")
 
 
 def _is_table(path: str) -> bool:

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.text import clip, suggest
 from inspect_verdict.cases.case import Case
-from inspect_verdict.cases.choices import READINGS, choices_of, lettered
+from inspect_verdict.cases.choices import READINGS, choices_of, lettered, names_letters
 from inspect_verdict.cases.media import Fetch, media_of
 from inspect_verdict.cases.messages import prompt_of
 from inspect_verdict.cases.tables import ABSENT, Row, find_cell, key_of, no_column
@@ -87,6 +87,8 @@ def cases_of(rows: Iterable[tuple[str, Any, Fetch | None]], mapping: RowMapping 
         reader.check_columns(len(cases), places[0])
         if reader.choices:
             return lettered(cases, places, reader.columns.target_as)
+    if not reader and not names_letters(cases):
+        return lettered(cases, places, None)
     return cases
 
 

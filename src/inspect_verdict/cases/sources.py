@@ -145,14 +145,6 @@ def reopen(source: Source, wanted: Sequence[str], stand_in: Any = None, revision
     return open_source(stand_in, settings, wanted)
 
 
-def column_names(given: Any, expected: Sequence[str] = ()) -> list[str]:
-    """The columns of a source's first row. Naming `expected` columns helps to find a header."""
-    data = open_source(given, Source(limit=1), ())
-    for _, row, _ in data.rows(data.splits[0], Columns("", metadata=tuple(expected))):
-        return list(row)
-    raise VerdictError(f"{data.source} has no rows.")
-
-
 def _names_a_repository(location: str, settings: Source) -> bool:
     """A mistyped local path must not be sent to the Hub."""
     if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", location) or suffix_of(location) in (*TEXT_TABLES, ".parquet", ".xlsx"):
