@@ -49,6 +49,12 @@ def test_source_groups_need_every_case_to_name_its_source(load, tmp_path, second
     assert load(min_source_groups=2).evaluate(Report.load(log)).exit_code == code
 
 
+def test_a_flag_may_say_where_the_source_is(load, verdict, tmp_path):
+    load(min_source_groups=2)
+    log = write_log(tmp_path / "log.json", [sample(name, metadata={"page": name}) for name in "ab"])
+    assert verdict("gate", log, "--policy", tmp_path / "policy.json", "--source-key", "page").code == 0
+
+
 def test_a_critical_checks_rate_does_not_bind_a_slice(load):
     checks = [{"evaluator": "safe", "critical": True}, {"evaluator": "match", "min_pass_rate": 0.8}]
     assert load(checks=checks, slices=[{"tag": "t", "min_pass_rate": 0.9}]).slices[0].min_pass_rate == 0.9

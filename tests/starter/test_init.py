@@ -82,6 +82,13 @@ def test_the_documented_commands_do_what_the_page_says(verdict, project):
     assert codes == [0, 1, 0, 1]
 
 
+def test_one_odd_target_among_numbers_is_named(verdict, project):
+    (project / "data.csv").write_text("id;question;answer\na;x;1\nb;y;2\nc;z;3,5\n")
+    printed = verdict("init", "data.csv").out
+    assert "judged by exact_match" in printed
+    assert "not those of c." in printed
+
+
 def test_a_folder_of_splits_runs_its_test_split(verdict, project):
     (project / "data").mkdir()
     for split in ("train", "test"):

@@ -39,7 +39,7 @@ class _Policy(Struct, forbid_unknown_fields=True):
     require_identity: bool = True
 
 
-def translated(settings: dict[str, Any], origin: str) -> dict[str, Any]:
+def translated(settings: dict[str, Any], origin: str, source_key: str) -> dict[str, Any]:
     if settings["schema"] != SCHEMA:
         raise VerdictError(f"{origin} has the format {settings['schema']!r}, not a policy of ours or {SCHEMA!r}.")
     try:
@@ -66,7 +66,7 @@ def translated(settings: dict[str, Any], origin: str) -> dict[str, Any]:
     ours = {"checks": checks, "slices": slices, "max_error_rate": policy.max_error_rate}
     if policy.min_source_groups:
         # There, every case must name its source, and the minimum applies to the whole run alone.
-        ours |= {"min_source_groups": policy.min_source_groups, "source_key": "source_id"}
+        ours |= {"min_source_groups": policy.min_source_groups, "source_key": source_key}
         ours["slices"] = [{**part, "min_source_groups": 1} for part in slices]
     return {**ours, "trial_scope": policy.trial_scope.value}
 

@@ -16,6 +16,10 @@ from inspect_verdict.decide.policy import AcceptancePolicy, parse_policy
 def load_policy(path: Location | None, flags: Mapping[str, Any] | None = None) -> AcceptancePolicy:
     """The policy in a file, with settings that were given beside it. Those may add to the file but not overrule it."""
     settings = {} if path is None else _read(path)
+    if "schema" in settings:
+        from inspect_verdict.decide.multivon_policy import translated
+
+        settings = translated(settings, str(path), (flags or {}).get("source_key", "source_id"))
     policy = parse_policy(settings, str(path))
     if path is not None and policy.manifest and not is_url(policy.manifest):
         settings["manifest"] = os.path.join(os.path.dirname(path), policy.manifest)
@@ -44,10 +48,6 @@ def _read(path: Location) -> dict[str, Any]:
         raise VerdictError(f"{path} is not a valid policy: {error}.") from error
     if not isinstance(settings, dict) or not settings:
         raise VerdictError(f"{path} holds no policy. It needs at least one setting, such as a check's name.")
-    if "schema" in settings:
-        from inspect_verdict.decide.multivon_policy import translated
-
-        return translated(settings, str(path))
     return settings
 
 

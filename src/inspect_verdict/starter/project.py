@@ -24,7 +24,7 @@ POLICY = "policy.toml"
 WORKFLOW = ".github/workflows/verdict.yml"
 _SAMPLE_ROWS = 1000
 # Codes such as 02134 are text, where a leading zero matters.
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?")
+_NUMBER = re.compile(r"-?(?:0|[1-9]\d*|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d+)?(?:[eE][-+]?\d+)?")
 _INSTRUCTIONS = {
     "choice": "End with a line of the form ANSWER: LETTER.",
     "numeric": "End with a line of the form ANSWER: NUMBER.",
@@ -126,14 +126,18 @@ def _identifier(stem: str) -> str:
 def _judge(cases: Sequence[Case]) -> str:
     if all(case.choices for case in cases):
         return "choice"
-    return (
-        "numeric" if all(_NUMBER.fullmatch(text.strip()) for case in cases for text in case.target) else "exact_match"
-    )
+    return "exact_match" if _not_numbers(cases) else "numeric"
+
+
+def _not_numbers(cases: Sequence[Case]) -> list[str]:
+    return [case.id for case in cases if not all(_NUMBER.fullmatch(text.strip()) for text in case.target)]
 
 
 def _to_do(source: Path, folder: Path, cases: Sequence[Case], model: str, install: str | None) -> Iterator[str]:
     if bare := [case.id for case in cases if not case.target]:
         yield f"Give a target to {count(len(bare), 'case')} ({listing(bare)}): without one a case cannot be measured."
+    if 0 < len(wordy := _not_numbers(cases)) <= len(cases) / 2 and not any(case.choices for case in cases):
+        yield f"Most targets are plain numbers, but not those of {listing(wordy)}. Fix them to use the judge numeric."
     if not source.resolve().is_relative_to(folder.resolve()):
         yield f"Move {source} into the repository and build the manifest again, or CI will not find it."
     if model.startswith("mockllm/"):
