@@ -134,3 +134,7 @@ def test_another_encoding_must_be_named_and_is_then_remembered(tmp_path, encodin
 def test_dots_reach_into_objects_lists_and_json_text(column, value):
     row = {"a": {"text": ["x", "y"]}, "b": [{"text": "p"}, {"text": "q"}], "c": '{"k": 1}', "source_id": 7}
     assert cell(row, column) == value
+
+
+def test_an_empty_expected_name_does_not_make_a_padded_title_the_header():
+    assert [row for _, row in rows_in(io.BytesIO(SAVED["padded title"].encode()), "t.csv", expected=[""])] == ROWS

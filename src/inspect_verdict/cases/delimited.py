@@ -41,7 +41,7 @@ def delimited_rows(
     separators = usual + _SEPARATORS.replace(usual, "")
     if sample and (declared := re.fullmatch(r'"?sep=(.)"?\n', sample[0], re.IGNORECASE)):
         separators, sample[0] = declared[1], "\n"
-    wanted = set(map(fold, expected))
+    wanted = set(map(fold, expected)) - {""}
     layout = max((_layout(sample, separator, wanted) for separator in separators), key=lambda layout: layout.fit)
     reader = csv.reader(chain(sample, lines), delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True)
     line = 1
