@@ -33,6 +33,10 @@ from inspect_verdict.judges import numeric
         (r"\boxed{45^\circ}", "45"),
         ("2.5 million", "2500000"),
         ("1e3", "1000"),
+        ("1.5 x 10^3", "1500"),
+        ("1 250", "1250"),
+        ("1,00,000", "100000"),
+        ("The total is 72 [1].", "72"),
         ("25%", "25"),
         ("答案是42", "42"),
         ("18", "9 eggs at $2 make 18.\n#### 18"),
@@ -74,6 +78,10 @@ def test_a_right_number_passes_however_it_is_written(judged, output, target):
         ("1,25", "1 25"),
         ("1.2.3", "3 1.2"),
         ("5 million", "5"),
+        ("$5M", "5"),
+        ("ANSWER: less than 5", "5"),
+        ("ANSWER: x = 5 or x = 6", "5 6"),
+        ("x = 5 or x = 6", "5 6"),
         ("H2O", "2"),
         ("6½", "6"),
         (r"\boxed{\frac{1}{2}}", "1 2"),
@@ -87,7 +95,10 @@ def test_a_part_of_what_was_written_is_not_the_answer(judged, output, targets):
     assert judged(numeric(), output, targets.split()).passed is False
 
 
-@pytest.mark.parametrize(("output", "target"), [("4", "four"), ("30", "10:30"), ("ANSWER: 3 boxes hold 36", "3")])
+@pytest.mark.parametrize(
+    ("output", "target"),
+    [("4", "four"), ("30", "10:30"), ("ANSWER: 3 boxes hold 36", "3"), ("ANSWER: 5\nWait, it is 6.", "5")],
+)
 def test_what_cannot_be_read_as_one_number_abstains(judged, output, target):
     assert judged(numeric(), output, target).status == "abstain"
 

@@ -7,7 +7,9 @@ _MARK = re.compile(
     r"|^[ \t]*(?P<letter>(?-i:A):)|^####(?![ \t]*[^\W\d])"
 )
 _OTHER_BOX = re.compile(r"\\boxed\{([^\n]{0,80})\}[ $\\),]*\bor\b[ $\\(]*\Z")
+_RETRACTION = re.compile(r"(?i)\bwait[,.!]|\bactually\b|\bcorrection\b|\bon second thought|\bI meant?\b|\n\W{0,3}or\b")
 _LONGEST = 1_000
+_MOST_MARKS = 20
 
 
 def marked_answers(text: str, *, letter_mark: bool = True) -> tuple[list[str], bool]:
@@ -17,9 +19,8 @@ def marked_answers(text: str, *, letter_mark: bool = True) -> tuple[list[str], b
     list ends with it, and the flag says that there was one. Without `letter_mark`, "A:" is not a mark.
     """
     found = []
-    for mark in reversed(list(_MARK.finditer(text))):
-        if mark["letter"] and not letter_mark:
-            continue
+    marks = [mark for mark in _MARK.finditer(text) if letter_mark or not mark["letter"]]
+    for mark in reversed(marks[-_MOST_MARKS:]):
         rest = text[mark.end() : mark.end() + _LONGEST].lstrip("*_ \t\r\n")
         if mark["box"]:
             other = _OTHER_BOX.search(text, max(mark.start() - 120, 0), mark.start())
@@ -28,6 +29,13 @@ def marked_answers(text: str, *, letter_mark: bool = True) -> tuple[list[str], b
         if not mark["prose"]:
             return found, True
     return found, False
+
+
+def second_thoughts(text: str) -> str:
+    """What follows a "wait" or an "actually" that comes after the last mark, and may take that answer back."""
+    marks = list(_MARK.finditer(text))
+    retraction = _RETRACTION.search(text, marks[-1].end()) if marks else None
+    return text[retraction.end() :] if retraction else ""
 
 
 def _inside_braces(text: str) -> str:

@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from string import ascii_uppercase
 
-from inspect_verdict.judges.answers import marked_answers
+from inspect_verdict.judges.answers import marked_answers, second_thoughts
 from inspect_verdict.judges.options import checked
 from inspect_verdict.judging.judge import Description, Judge, Trial
 from inspect_verdict.judging.judgment import Judgment
 
-_DECORATION = re.compile(r"\\(?:text|textbf|mathrm|mathbf|boxed)\b|\\[()\[\]]|[*_`$\"{}]")
+_DECORATION = re.compile(r"\\(?:text|textbf|mathrm|mathbf|boxed)\b|\\[()\[\]]|[*_`$\"{}]|(?<!\w)'|'(?!\w)")
+_CHOOSING = re.compile(r"(?i)\b(?:(?:correct|best|right) (?:option|choice)(?: is|:)|I (?:choose|pick|select))")
+_REJECTS = re.compile(r"(?i),? or\b|\W*(?:\w{2,} )?is (?:wrong|incorrect|not (?:correct|right))")
 _LETTER = r"[(\[]?\b[A-Za-z]\b(?!['\u2019]|\.\w|-\w)[)\]]?"
 _LETTERS = re.compile(
     rf"(?i:(?:option|choice)s? )?(?P<letters>{_LETTER}(?:(?: ?[,&] ?|,? and | ){_LETTER}(?= ?[,&.]| and | \w\b|$))*)"
@@ -42,10 +44,11 @@ def choice(multiple: bool = False) -> Judge:
 
 
 def _answer(output: str, options: Sequence[str]) -> set[str]:
+    output = _CHOOSING.sub("answer is", output)
     marked, final = marked_answers(output, letter_mark=False)
     for answer in marked:
         if picked := _picked(answer, options):
-            return picked
+            return picked | (set(re.findall(r"\b[A-Z](?=[.)!]|$)", second_thoughts(output))) & _letters(options))
     if final:
         return set()
     # With no mark, only a choice that opens or closes the output counts, and a list of the options is none.
@@ -62,14 +65,18 @@ def _picked(text: str, options: Sequence[str]) -> set[str]:
         return named
     letters = {letter.upper() for letter in re.findall(r"\b[A-Za-z]\b", found["letters"])}
     rest = found["rest"]
-    if not letters <= set(ascii_uppercase[: len(options) or None]) or (named and rest.strip(".")):
+    if not letters <= _letters(options) or (named and rest.strip(".")):
         return named
     if described := _named(rest.lstrip(" .:-\u2013\u2014"), options):
         return letters if described == letters else set()
     # A bare letter before other words is a word itself: "A good question", "I think".
     if not (found["letters"].endswith((")", "]")) or _EXPLAINS.match(rest)):
         return set()
-    return set() if set(_HEDGE.findall(rest)) - letters or re.match(r"(?i),? or\b", rest) else letters
+    return set() if set(_HEDGE.findall(rest)) - letters or _REJECTS.match(rest) else letters
+
+
+def _letters(options: Sequence[str]) -> set[str]:
+    return set(ascii_uppercase[: len(options) or None])
 
 
 def _named(text: str, options: Sequence[str]) -> set[str]:

@@ -8,31 +8,34 @@ from typing import Annotated
 from msgspec import Meta
 
 from inspect_verdict.base.text import clip
-from inspect_verdict.judges.answers import marked_answers
+from inspect_verdict.judges.answers import marked_answers, second_thoughts
 from inspect_verdict.judges.options import checked
 from inspect_verdict.judging.judge import Description, Judge, Trial
 from inspect_verdict.judging.judgment import Judgment
 
-_SCALES = {"hundred": 10**2, "thousand": 10**3, "k": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
+_POWERS = {"hundred": 2, "thousand": 3, "k": 3, "million": 6, "m": 6, "billion": 9, "b": 9, "bn": 9, "trillion": 12}
 _NUMBER = re.compile(
     r"(?P<sign>(?<![A-Za-z\d)%])[-\u2212\u2013][$€£]?|(?i:\b(?:negative|minus) ))?"
     r"(?:(?<![A-Za-z\d])|(?<=USD|EUR|GBP))"
     r"(?:(?P<whole>\d+) (?=\d{1,3}/[1-9]))?"
-    r"(?P<digits>(?:\d{1,3}(?:[,\u00a0\u2009\u202f]\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)"
+    r"(?P<digits>(?:\d{1,3}(?:,\d\d){0,6}(?:[, \u00a0\u2009\u202f]\d{3})+(?!\d)|\d+)(?:\.\d+)?|(?<![\w.])\.\d+)"
     r"(?P<exponent>[eE][-+]?\d{1,3}\b)?(?:/(?P<divisor>0*[1-9]\d*)(?!\.?\d))?"
-    r"(?P<scale>(?i:[ -]?(?:hundred|thousand|million|billion|trillion)|k)\b)?"
+    r"(?P<scale>(?i:[ -]?(?:hundred|thousand|million|billion|trillion)|k|bn)\b|[MB]\b)?"
 )
-_LATEX = (
+_NOTATION = (
+    (r"(?<!\bis)(?<=[\w.]) ?\[\d{1,2}\]", ""),  # A citation.
+    (r"(?<=\d) ?(?:[x*\u00d7]|\\times) ?10\^\{?(-?\d{1,3})\b\}?", r"e\1"),
     (r"(?<=\d)\\[dt]?frac", r" \\frac"),
     (r"\\[dt]?frac\{(-?[\d.]+)\}\{(\d+)\}", r"\1/\2"),
     (r"(?<=\d)(?:\{,\}|\\,|,\\!)(?=\d)", ","),
     (r"\\(?=[$%])|\*\*(?!\d)|(?<!\d)\*\*", ""),
 )
 _SIGNS = r"(?:[-+*/^x\u00d7\u00f7\u00b1\u2212\u2013]|\*\*|\\times|\\cdot|\\pm)"
-_JOINT = rf"(?:[,.:]|\}}\{{|[ )%]{{0,2}}{_SIGNS}[ ({{$€£-]{{0,3}}|[%$]?,? (?:or|to)(?: maybe| perhaps)? [$€£]?)"
+_JOINT = rf"(?:[,.:]|\}}\{{|[ )%]{{0,2}}{_SIGNS}[ ({{$€£-]{{0,3}}|[%$]?,? (?:or|to)(?: maybe| perhaps| \w =)? [$€£]?)"
 # What makes a number a part of something else: a sum, a time, a range, a list, a root, one of two guesses.
 _JOINED_BEFORE = re.compile(
-    rf"(?i)(?:\d{_JOINT}|\bbetween \S+ and [$€£]?|\d, [\d.]+,(?: and)? |(?:sqrt|\u221a|\^|\blog|\bln) ?[({{]?)\Z"
+    rf"(?i)(?:\d{_JOINT}|\bbetween \S+ and [$€£]?|\d, [\d.]+,(?: and)? |(?:sqrt|\u221a|\^|\blog|\bln) ?[({{]?"
+    r"|\A(?:(?:less|fewer|more|greater) than|[<>]) ?[$€£]?)\Z"
 )
 _JOINED_AFTER = re.compile(
     rf"(?i){_JOINT}-?\d|[\u00b2\u00b3\u00bc-\u00be]| ?(?:\^(?!\{{?\\circ)|\\sqrt|\u221a|\\?pi\b|\u03c0)"
@@ -74,7 +77,7 @@ def numeric(tolerance: Annotated[float, Meta(ge=0, le=1e300)] = 0.0) -> Judge:
         }
         read = clip(" and ".join(answer.written for answer in answers), 200)
         if len(matches) > 1:
-            return Judgment.abstain(f"The marked answer holds {read}, and it is unclear which is meant.")
+            return Judgment.abstain(f"The answer gives {read}, and it is unclear which is meant.")
         return Judgment.of(matches.pop(), f"Read {read}; expected {' or '.join(targets.values())}.")
 
     return Judge(Description("numeric", 1, {"tolerance": tolerance}), judge)
@@ -82,15 +85,16 @@ def numeric(tolerance: Annotated[float, Meta(ge=0, le=1e300)] = 0.0) -> Judge:
 
 def _answers(text: str) -> list[_Reading]:
     """The numbers in the first clause of the marked answer or, with no mark, the last number of the text."""
-    for pattern, plain in _LATEX:
+    for pattern, plain in _NOTATION:
         text = re.sub(pattern, plain, text)
     marked, final = marked_answers(text)
     for answer in marked:
         for clause in _CLAUSE_END.split(answer):
             if found := [_read(number) for number in _asserted(clause.rpartition("=")[2])]:
                 # "5 days or 6 days" and "5, 6" are guesses, although no word joins the digits themselves.
-                guesses = len(found) > 1 and re.search(r"(?i)\bor\b|\d, ", clause)
-                return [_Reading(clause, None)] if guesses else list(dict.fromkeys(found))
+                if re.search(r"(?i)\d(?:, |\D*\bor\b\D*)-?\d", clause):
+                    return [_Reading(clip(clause, 60), None)]
+                return list(dict.fromkeys([*found, *map(_read, _asserted(second_thoughts(text))[-1:])]))
     return [] if final else [_read(number) for number in _asserted(text)[-1:]]
 
 
@@ -108,5 +112,5 @@ def _read(number: re.Match[str]) -> _Reading:
         return _Reading(clip(" ".join(text[max(start - 20, 0) : end + 20].split()), 60), None)
     size = Fraction(re.sub(r"[^\d.]", "", number["digits"]) + (number["exponent"] or ""))
     size = int(number["whole"] or 0) + size / int(number["divisor"] or 1)
-    size *= _SCALES.get((number["scale"] or "").strip(" -").lower(), 1)
+    size *= 10 ** _POWERS.get((number["scale"] or "").strip(" -").lower(), 0)
     return _Reading(number[0], -size if number["sign"] else size)

@@ -114,4 +114,4 @@ def _folded(value: object) -> object:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"\\+[nrt]|[\W_]", "", text).casefold()
+    return re.sub(r"\\[nrt]|[\W_]", "", text).casefold()
