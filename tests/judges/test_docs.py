@@ -22,7 +22,9 @@ def test_each_judge_is_documented_with_its_own_options_and_defaults(name):
     assert re.fullmatch(re.escape(documented).replace(r"\.\.\.", ".*"), ", ".join(shown))
 
 
-@pytest.mark.parametrize(("name", "output", "target", "status"), re.findall(r"\| (\w+) \| `(.*)` \| (\w+) \| (\w+) \|", PAGE))
+@pytest.mark.parametrize(
+    ("name", "output", "target", "status"), re.findall(r"\| (\w+) \| `(.*)` \| (\w+) \| (\w+) \|", PAGE)
+)
 def test_the_table_of_readings_holds(judged, name, output, target, status):
     assert judged(getattr(judges, name)(), output, target).status == status
 
