@@ -12,12 +12,14 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_caches(tmp_path_factory):
-    """Keep Inspect and Datasets out of the user's folders."""
+    """Keep Inspect and Datasets out of the user's folders, and off the network."""
     home = tmp_path_factory.mktemp("caches")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("XDG_DATA_HOME", str(home / "data"))
         patch.setenv("HF_DATASETS_CACHE", str(home / "datasets"))
         patch.setenv("INSPECT_DISPLAY", "none")
+        patch.syspath_prepend(offline := Path(__file__).parent / "offline")
+        patch.setenv("PYTHONPATH", str(offline), prepend=os.pathsep)
         yield
 
 
