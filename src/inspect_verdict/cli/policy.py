@@ -31,6 +31,7 @@ _LIMITS = (
     option("--min-source-groups", type=int, help="The fewest distinct sources. Default: 1."),
     option("--max-error-rate", type=float, help="The greatest share of cases with an error. Default: 0."),
     option("--confidence", type=float, help="Such as 0.95: a threshold must then hold for cases like these."),
+    option("--stop-error", type=float, help="The most that an early stop may risk being wrong. Default: 0.05."),
 )
 _BASELINE = (
     option("--fail-on-regression", is_flag=True, help="Reject if any case went from pass to fail."),

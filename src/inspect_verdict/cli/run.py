@@ -1,13 +1,15 @@
 """`verdict run`."""
 
+import os
 import sys
 from contextlib import redirect_stdout
 from typing import Any
 
 import click
 
+from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.cli.output import Outputs, output_options
-from inspect_verdict.cli.policy import policy_from, policy_options
+from inspect_verdict.cli.policy import baseline_options, policy_from, policy_options
 
 
 def named_values(context: click.Context, parameter: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
@@ -28,12 +30,21 @@ def _roles(context: click.Context, parameter: click.Parameter, pairs: tuple[str,
     return named_values(context, parameter, pairs) or None
 
 
+seed_type = click.IntRange(0, 2**53)
+task_option = click.option(
+    "-T", "task_args", multiple=True, callback=named_values, metavar="NAME=VALUE", help="A task argument."
+)
+role_option = click.option(
+    "--model-role", "model_roles", multiple=True, callback=_roles, metavar="ROLE=MODEL", help="Bind a role."
+)
+
+
 @click.command()
 @click.argument("task")
-@click.option("-T", "task_args", multiple=True, callback=named_values, metavar="NAME=VALUE", help="A task argument.")
+@task_option
 @click.option("--model", envvar="INSPECT_EVAL_MODEL", help="The model under test.")
 @click.option("-M", "model_args", multiple=True, callback=named_values, metavar="NAME=VALUE", help="A model argument.")
-@click.option("--model-role", "model_roles", multiple=True, callback=_roles, metavar="ROLE=MODEL", help="Bind a role.")
+@role_option
 @click.option("--model-base-url", metavar="URL", help="The model's API address.")
 @click.option("--limit", type=click.IntRange(1), help="Run only this many cases.")
 @click.option("--epochs", type=click.IntRange(1), help="Run each case this many times.")
@@ -42,23 +53,41 @@ def _roles(context: click.Context, parameter: click.Parameter, pairs: tuple[str,
 @click.option("--max-connections", type=click.IntRange(1), help="The most model calls at once.")
 @click.option("--log-dir", metavar="DIR", help="Where Inspect writes its log. Default: ./logs.")
 @click.option("--report", metavar="DIR", help="The report to write. Default: beside the log, named after it.")
+@click.option("--stop-early", is_flag=True, help="Run cases in a random order, and stop once the decision is known.")
+@click.option("--stop-seed", type=seed_type, help="The order's seed, to repeat a run. Default: a new one.")
+@click.option("--stop-window", type=click.IntRange(1), help="Trials in flight at first. More is faster. Default: 4.")
 @policy_options
+@click.option("--baseline", metavar="EVIDENCE", help="Also require that it is no worse than this earlier run.")
+@baseline_options
 @output_options
-def run(task: str, report: str | None, **options: Any) -> int:
+def run(task: str, report: str | None, baseline: str | None, stop_early: bool, **options: Any) -> int:
     """Evaluate a task with Inspect, import its log and gate it."""
-    from inspect_verdict.cases.manifest import CaseManifest
+    from inspect_verdict.decide.pins import Pins
+    from inspect_verdict.evidence.report import Report
     from inspect_verdict.runtime.run import run as evaluate
 
-    outputs = Outputs.take(options, [task, options["policy"], options["manifest"]])
+    outputs = Outputs.take(options, [task, baseline, options["policy"], options["manifest"]])
     inspect_options = {name: value for name in _INSPECT_OPTIONS if (value := options.pop(name)) is not None}
+    stopping = {name: value for name in ("seed", "window") if (value := options.pop(f"stop_{name}")) is not None}
+    if stopping and not stop_early:
+        raise click.UsageError("--stop-seed and --stop-window need --stop-early.")
+    # Whatever cannot be read should stop the command before any model is paid.
     policy = policy_from(**options)
-    if policy.manifest:
-        # A pin that cannot be read should stop the command before any model is paid.
-        CaseManifest.load(policy.manifest).split_name(policy.split)
+    if manifest := Pins.load(policy).manifest:
+        manifest.split_name(policy.split)
+    if baseline is None and policy.baseline and policy.baseline.decides:
+        raise VerdictError("The policy compares with a baseline. Name the earlier run with --baseline.")
+    if baseline and report and os.path.realpath(baseline) == os.path.realpath(report):
+        raise VerdictError(f"{report} is the baseline. Choose another --report.")
+    before = None if baseline is None else Report.load(baseline)
+    if stop_early:
+        from inspect_verdict.runtime.stopping import StopEarly
+
+        inspect_options["stop"] = StopEarly(policy, before, **stopping)
     with redirect_stdout(sys.stderr):
         evidence = evaluate(task, report=report, display="rich" if sys.stderr.isatty() else "plain", **inspect_options)
     click.echo(f"Report: {evidence.folder}\n", err=True)
-    return outputs.deliver(policy.evaluate(evidence))
+    return outputs.deliver(policy.evaluate(evidence, before))
 
 
 _INSPECT_OPTIONS = (

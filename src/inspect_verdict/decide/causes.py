@@ -18,6 +18,7 @@ EXPLANATIONS = {
     Cause.NOT_RUN: Explanation(
         "not run", "Run every case and epoch, or set allow_subset (--allow-subset) if a subset was meant."
     ),
+    Cause.STOPPED: Explanation("skipped by the early stop", "To measure them, run without --stop-early."),
     Cause.CANCELLED: Explanation("cancelled", "Finish the run with `inspect eval-retry`."),
     Cause.INVALIDATED: Explanation(
         "invalidated", "Run them afresh, or set trial_scope to final_attempt (--trial-scope) once they are retried."

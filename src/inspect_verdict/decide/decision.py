@@ -9,6 +9,7 @@ from inspect_verdict.decide.comparison import Comparison, ComparisonDocument
 from inspect_verdict.decide.findings import Answer, Finding, Kind
 from inspect_verdict.decide.measure import Measurement
 from inspect_verdict.decide.policy import AcceptancePolicy
+from inspect_verdict.decide.stopped import Stop
 from inspect_verdict.decide.summary import RunSummary
 from inspect_verdict.decide.tally import Tally
 from inspect_verdict.evidence.report import Report
@@ -27,13 +28,14 @@ class DecisionDocument(Struct, frozen=True):
     measurements: tuple[Measurement, ...]
     runs: tuple[RunSummary, ...]
     comparison: ComparisonDocument | None = None
+    stops: tuple[Stop, ...] = ()
 
 
 @dataclass(frozen=True)
 class Decision:
     """Findings come worst first. `report` and `tallies` lead back to each case.
 
-    With a baseline, `findings` also holds those of `comparison`.
+    With a baseline, `findings` also holds those of `comparison`. `stops` are the early stops that held.
     """
 
     policy: AcceptancePolicy
@@ -43,6 +45,7 @@ class Decision:
     report: Report = field(repr=False, compare=False)
     tallies: tuple[Tally, ...] = field(repr=False, compare=False)
     comparison: Comparison | None = None
+    stops: tuple[Stop, ...] = ()
 
     @property
     def decision(self) -> Answer:
@@ -65,7 +68,15 @@ class Decision:
         runs = tuple(map(RunSummary.of, self.tallies))
         compared = None if self.comparison is None else self.comparison.document()
         return DecisionDocument(
-            SCHEMA, self.decision, self.exit_code, self.policy_digest, self.findings, self.measurements, runs, compared
+            SCHEMA,
+            self.decision,
+            self.exit_code,
+            self.policy_digest,
+            self.findings,
+            self.measurements,
+            runs,
+            compared,
+            self.stops,
         )
 
     def to_json(self) -> str:

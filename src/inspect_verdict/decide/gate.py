@@ -1,64 +1,83 @@
 """Can this ship?"""
 
+import dataclasses
 from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.decide.calibrated import calibrated_quality
 from inspect_verdict.decide.claims import Standard
 from inspect_verdict.decide.compare import compare_reports
 from inspect_verdict.decide.comparison import Comparison
 from inspect_verdict.decide.decision import Decision
 from inspect_verdict.decide.findings import Finding, Kind
 from inspect_verdict.decide.measure import Scope, scopes
+from inspect_verdict.decide.pins import Pins
 from inspect_verdict.decide.policy import AcceptancePolicy
 from inspect_verdict.decide.quality import claims, quality
+from inspect_verdict.decide.stopped import Stopped, derive
 from inspect_verdict.decide.sufficiency import check_shortfall, run_shortfalls, scope_shortfalls
 from inspect_verdict.decide.tally import Tally, tally
 from inspect_verdict.evidence.report import Report
 
 
 def gate(report: Report, policy: AcceptancePolicy, baseline: Report | None = None) -> Decision:
+    return decide(report, Pins.load(policy, compared=baseline is not None), baseline)
+
+
+def decide(report: Report, pins: Pins, baseline: Report | None) -> Decision:
     """Each run is gated by itself, and the findings of all make one decision."""
-    manifest = CaseManifest.load(policy.manifest) if policy.manifest else None
-    tallies = tuple(tally(run, policy, manifest) for run in report.runs)
-    measured = [scopes(counted, policy) for counted in tallies]
-    claimed = {
-        counted.run.info.id: sum(map(claims, own)) if policy.confidence else 0
-        for counted, own in zip(tallies, measured, strict=True)
-    }
-    comparison = None
-    if baseline is not None:
-        if policy.baseline is None or (policy.baseline.fail_on_regression is None and policy.baseline.margin is None):
-            policy = policy.with_baseline(fail_on_regression=True)
-        comparison = compare_reports(baseline, report, policy, manifest, claimed)
-        for pair in comparison.pairs:
-            claimed[pair.candidate.run.info.id] += pair.claims
+    policy = pins.policy
+    tallies = {run.info.id: tally(run, policy, pins.manifest) for run in report.runs}
+    measured = {run: scopes(counted, policy) for run, counted in tallies.items()}
+    claimed = {run: sum(map(claims, own)) if policy.confidence else 0 for run, own in measured.items()}
+    comparison = None if baseline is None else compare_reports(baseline, report, policy, pins.manifest, claimed)
+    pairs = {pair.candidate.run.info.id: pair for pair in (comparison.pairs if comparison is not None else ())}
     findings = [] if tallies else [Finding(Kind.EVIDENCE, "no_runs", "The evidence holds no run.")]
-    for counted, own in zip(tallies, measured, strict=True):
-        standard = Standard(policy.confidence, claimed[counted.run.info.id]) if policy.confidence else None
-        findings += _run_findings(counted, own, policy, standard)
+    stops = []
+    for run, counted in tallies.items():
+        pair = pairs.get(run)
+        standard = (
+            Standard(policy.confidence, claimed[run] + (pair.claims if pair else 0)) if policy.confidence else None
+        )
+        stopped = derive(counted, pair, pins)
+        if not isinstance(stopped, Stopped):
+            findings += _run_findings(report, counted, measured[run], pins, standard, whole=True)
+            findings += [stopped] if stopped else []
+            continue
+        tallies[run], measured[run] = stopped.tally, scopes(stopped.tally, policy)
+        findings += _run_findings(report, stopped.tally, measured[run], pins, standard, whole=False)
+        findings += list(stopped.findings(findings))
+        if comparison is not None and pair:
+            comparison = dataclasses.replace(comparison, findings=tuple(stopped.compared(comparison.findings, pair)))
+        stops.append(stopped.stop)
     findings += _baseline_findings(policy, comparison, findings)
-    # The manifest's digest stands for its path, so the same policy has the same digest on every machine.
-    digest = digest_of(replace(policy, manifest=manifest.digest) if manifest else policy)
-    ranked = sorted(findings, key=lambda finding: list(Kind).index(finding.kind))
-    measurements = tuple(scope.measurement for own in measured for scope in own)
-    return Decision(policy, digest, tuple(ranked), measurements, report, tallies, comparison)
+    ranked = tuple(sorted(findings, key=lambda finding: list(Kind).index(finding.kind)))
+    measurements = tuple(scope.measurement for own in measured.values() for scope in own)
+    return Decision(
+        policy, pins.digest, ranked, measurements, report, tuple(tallies.values()), comparison, tuple(stops)
+    )
 
 
 def _run_findings(
-    counted: Tally, measured: list[Scope], policy: AcceptancePolicy, standard: Standard | None
+    report: Report, counted: Tally, measured: list[Scope], pins: Pins, standard: Standard | None, whole: bool
 ) -> Iterator[Finding]:
-    of_run = list(run_shortfalls(counted, policy))
+    """Unless the run is `whole`, its stop decides on quality, and only what is certain is added here."""
+    of_run = list(run_shortfalls(counted, pins.policy))
     yield from of_run
-    unreadable = {found.check: found for column in counted.columns if (found := check_shortfall(counted, column))}
-    yield from unreadable.values()
-    for scope in measured:
-        if scope.check not in unreadable:
+    for column in counted.columns:
+        if unreadable := check_shortfall(counted, column):
+            yield unreadable
+            continue
+        sufficient = []
+        for scope in (scope for scope in measured if scope.check == column.requirement.name):
             shortfalls = list(scope_shortfalls(scope))
             yield from shortfalls
-            yield from quality(scope, not of_run and all(found.kind is Kind.NOTE for found in shortfalls), standard)
+            sufficient.append((scope, whole and not of_run and all(found.kind is Kind.NOTE for found in shortfalls)))
+        if calibration := pins.calibrations.get(column.requirement.name):
+            yield from calibrated_quality(report, counted, column, calibration, sufficient, standard)
+        else:
+            yield from (found for scope, suffices in sufficient for found in quality(scope, suffices, standard))
 
 
 def _baseline_findings(

@@ -25,6 +25,7 @@ class Cause(StrEnum):
     OTHER_CASE = "other_case"
     OTHER_GRADER = "other_grader"
     NOT_RUN = "not_run"
+    STOPPED = "stopped"
     CANCELLED = "cancelled"
     INVALIDATED = "invalidated"
     LIMIT = "limit"

@@ -55,6 +55,9 @@ class CheckRequirement(Grading, frozen=True):
     critical: bool = False
     grader: Name | None = None
     grader_model: Name | None = None
+    calibration: Name | None = None
+    min_agreement: Rate | None = None
+    corrected_rate: bool = False
     margin: Margin | None = None
 
 
@@ -99,10 +102,15 @@ class AcceptancePolicy(Grading, frozen=True):
     source_key: Name | None = None
     confidence: Confidence | None = None
     baseline: BaselineRequirement | None = None
+    stop_error: Annotated[float, Meta(ge=0, le=0.5)] = 0.05
+
+    @property
+    def metadata_keys(self) -> tuple[str, ...]:
+        return tuple(sorted({*self.tag_keys, *filter(None, [self.source_key])}))
 
     @classmethod
     def load(cls, path: Location) -> "AcceptancePolicy":
-        """Read a TOML or JSON policy. Its manifest's path is relative to the file."""
+        """Read a TOML or JSON policy. The paths in it are relative to the file."""
         from inspect_verdict.decide.policy_file import load_policy
 
         return load_policy(path)
@@ -168,6 +176,12 @@ def parse_policy(settings: Any, origin: str) -> AcceptancePolicy:
     for limit in policy.accepted_limits:
         if limit not in LIMIT_TYPES:
             raise VerdictError(f"{origin}: Inspect has no limit {limit!r}. {suggest(limit, LIMIT_TYPES)}")
+    for check in policy.checks:
+        if (check.corrected_rate or check.min_agreement is not None) and not check.calibration:
+            raise VerdictError(f'{origin}: {check.name} needs calibration = "FILE", from `verdict calibrate --output`.')
+        means = (limits.min_mean is not None for limits in (policy, check, *policy.slices))
+        if check.corrected_rate and (check.critical or any(means)):
+            raise VerdictError(f"{origin}: {check.name} has corrected_rate, so it cannot have critical or min_mean.")
     for kind, names in (("check", [c.name for c in policy.checks]), ("slice", [s.tag for s in policy.slices])):
         if repeated := next((name for index, name in enumerate(names) if name in names[:index]), None):
             raise VerdictError(f"{origin}: the {kind} {repeated!r} is listed twice. Keep one.")

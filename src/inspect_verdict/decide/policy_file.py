@@ -23,6 +23,9 @@ def load_policy(path: Location | None, flags: Mapping[str, Any] | None = None) -
     policy = parse_policy(settings, str(path))
     if path is not None and policy.manifest and not is_url(policy.manifest):
         settings["manifest"] = os.path.join(os.path.dirname(path), policy.manifest)
+    for index, check in enumerate(policy.checks):
+        if path is not None and check.calibration and not is_url(check.calibration):
+            settings["checks"][index]["calibration"] = os.path.join(os.path.dirname(path), check.calibration)
     tables = [settings, *(msgspec.to_builtins(check) for check in policy.checks)]
     for key, value in (flags or {}).items():
         if any(key in table and not _same(key, table[key], value) for table in tables):

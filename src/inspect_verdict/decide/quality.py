@@ -29,7 +29,7 @@ def quality(scope: Scope, suffices: bool, standard: Standard | None) -> Iterator
     if limits.critical and counted.failed:
         if scope.name == "all":
             problem = f"this critical check failed {count(counted.failed, 'case')}"
-            yield _rejection(scope, "critical", problem, "Fix every one.")
+            yield rejection(scope, "critical", problem, "Fix every one.")
     elif limits.min_pass_rate is not None and counted.pass_rate is not None:
         yield from _rate(scope, counted.pass_rate, limits.min_pass_rate, suffices, standard)
     # A graded score has no known ceiling, so there is no best case to reject on.
@@ -46,15 +46,15 @@ def _rate(scope: Scope, rate: float, least: float, suffices: bool, standard: Sta
     bar, remedy = f"min_pass_rate {percent(least)}", "Fix these cases, or lower min_pass_rate."
     if standard is None or not _claims_rate(scope):
         if suffices and rate < least:
-            yield _rejection(scope, "pass_rate", f"{seen}, under {bar}", remedy)
+            yield rejection(scope, "pass_rate", f"{seen}, under {bar}", remedy)
         elif best < least:
-            yield _rejection(scope, "pass_rate", f"{even_if}, under {bar}", remedy)
+            yield rejection(scope, "pass_rate", f"{even_if}, under {bar}", remedy)
         return
     claim = Claim(scope.sources, rate_bounds, least, standard)
     if suffices and claim.refuted:
-        yield _rejection(scope, "pass_rate", f"{seen}, {_at_most(claim, percent)}, under {bar}", remedy)
+        yield rejection(scope, "pass_rate", f"{seen}, {_at_most(claim, percent)}, under {bar}", remedy)
     elif best < least and (hoped := Claim(scope.best_sources(), rate_bounds, least, standard)).refuted:
-        yield _rejection(scope, "pass_rate", f"{even_if}, {_at_most(hoped, percent)}, under {bar}", remedy)
+        yield rejection(scope, "pass_rate", f"{even_if}, {_at_most(hoped, percent)}, under {bar}", remedy)
     elif suffices and not claim.holds:
         yield _open(scope, claim, seen, bar, percent)
 
@@ -63,11 +63,11 @@ def _mean(scope: Scope, mean: float, least: float, standard: Standard | None) ->
     seen, bar, remedy = f"the mean score is {mean:.6g}", f"min_mean {least:g}", "Raise the scores, or lower min_mean."
     if standard is None:
         if mean < least - _ROUNDING * abs(least):
-            yield _rejection(scope, "mean", f"{seen}, under {bar}", remedy)
+            yield rejection(scope, "mean", f"{seen}, under {bar}", remedy)
         return
     claim = Claim(scope.scores, scope.score_bounds, least, standard)
     if claim.refuted:
-        yield _rejection(scope, "mean", f"{seen}, {_at_most(claim, '{:.4g}'.format)}, under {bar}", remedy)
+        yield rejection(scope, "mean", f"{seen}, {_at_most(claim, '{:.4g}'.format)}, under {bar}", remedy)
     elif not claim.holds:
         yield _open(scope, claim, seen, bar, "{:.4g}".format)
 
@@ -84,7 +84,8 @@ def _open(scope: Scope, claim: Claim, seen: str, bar: str, show: Callable[[float
     return scope_finding(scope, Kind.EVIDENCE, "confidence", message)
 
 
-def _rejection(scope: Scope, code: str, problem: str, remedy: str) -> Finding:
-    failed = scope.ids(lambda reading: reading.outcome is Outcome.FAILED)
+def rejection(scope: Scope, code: str, problem: str, remedy: str, failed: tuple[str, ...] | None = None) -> Finding:
+    if failed is None:
+        failed = scope.ids(lambda reading: reading.outcome is Outcome.FAILED)
     named = f" Failed: {listing(failed)}." if failed else ""
     return scope_finding(scope, Kind.QUALITY, code, f"{problem}.{named} {remedy}", failed)

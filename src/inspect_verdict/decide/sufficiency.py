@@ -36,7 +36,7 @@ def run_shortfalls(tally: Tally, policy: AcceptancePolicy) -> Iterator[Finding]:
             f"{listing(tally.unexpected)}. {EXPLANATIONS[Cause.OTHER_CASE].remedy}"
         )
         yield short("other_cases", message, tally.unexpected)
-    keys = {*policy.tag_keys, *([policy.source_key] if policy.source_key else [])}
+    keys = set(policy.metadata_keys)
     labels = {attempt.labels for attempt in tally.run.attempts} if keys else ()
     known = {key for text in labels for key in msgspec.json.decode(text)}
     for key in sorted(keys - known) if labels else ():
@@ -82,14 +82,14 @@ def scope_shortfalls(scope: Scope) -> Iterator[Finding]:
     measured = counted.cases - scope.unnamed - scope.count(lacking)
     error_rate = counted.errored / (counted.cases + counted.not_applicable)
     within_budget = error_rate <= limits.max_error_rate
-    excused = ERRORS if within_budget and not limits.critical else ()
+    excused = (Cause.STOPPED, *(ERRORS if within_budget and not limits.critical else ()))
     owed = counted.cases - scope.count(lambda reading: lacking(reading) and reading.cause in excused)
     covered = not owed or measured / owed >= limits.min_coverage
     explained: set[str] = set()
     for cause in Cause:
         cases = scope.ids(lambda reading: lacking(reading) and reading.cause is cause)  # noqa: B023
         unnamed = scope.unnamed if cause is Cause.NOT_RUN else 0
-        if cases or unnamed:
+        if (cases or unnamed) and cause is not Cause.STOPPED:
             blocks = not covered and cause not in excused
             explained.update(cases if blocks else ())
             yield _unmeasured(scope, cause, cases, unnamed, blocks)

@@ -14,7 +14,7 @@ from inspect_verdict.cases.case import CaseEntry
 from inspect_verdict.cases.manifest import CaseManifest
 from inspect_verdict.decide.outcomes import Cause, CheckReader, History, Outcome, Reading, unmeasured
 from inspect_verdict.decide.policy import AcceptancePolicy, CheckRequirement
-from inspect_verdict.evidence.records import Attempt, Check, Run
+from inspect_verdict.evidence.records import Attempt, Check, Run, StopPlan
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Column:
 class Tally:
     """`cases` are the expected cases that have a name, and `unnamed` counts those that the logs only imply.
 
-    A case that never ran has an empty digest and unknown tags, unless a manifest gave them.
+    A case that never ran has an empty digest and unknown tags, unless a manifest or an early stop gave them.
     `unexpected` are cases that ran but are not in the pinned split, and `unsourced` lack the policy's `source_key`.
     """
 
@@ -65,7 +65,7 @@ def tally(run: Run, policy: AcceptancePolicy, manifest: CaseManifest | None = No
         others = {case.id for case in cases if any(a.digest != case.digest for a in attempts.get(case.id, ()))}
     else:
         others = set(attempts) if policy.split and (stamp is None or stamp.split != policy.split) else set()
-    cases, unsourced = _labelled(cases, attempts, policy)
+    cases, unsourced = _labelled(cases, attempts, policy, run.info.stop)
     histories = [
         None if case.id in others else tuple([(a.epoch, a.final, a.result) for a in attempts.get(case.id, ())])
         for case in cases
@@ -118,7 +118,8 @@ def _expected(
     if len(cases) < total:
         frozen = _frozen_cases(run)
         absent = dict.fromkeys([*info.absent_ids, *(() if policy.allow_subset else frozen)])
-        cases += [frozen.get(name) or CaseEntry(name, "") for name in absent if name not in attempts]
+        known = {case.id: case for case in (info.stop.cases if info.stop else ())} | frozen
+        cases += [known.get(name) or CaseEntry(name, "") for name in absent if name not in attempts]
     return cases, max(total - len(cases), 0)
 
 
@@ -135,11 +136,13 @@ def _frozen_cases(run: Run) -> dict[str, CaseEntry]:
 
 
 def _labelled(
-    cases: list[CaseEntry], attempts: Mapping[str, Sequence[Attempt]], policy: AcceptancePolicy
+    cases: list[CaseEntry], attempts: Mapping[str, Sequence[Attempt]], policy: AcceptancePolicy, stop: StopPlan | None
 ) -> tuple[list[CaseEntry], list[str]]:
     """The cases with the tags and sources that the policy takes from their metadata, and those that lack a source."""
-    if not policy.tag_keys and not policy.source_key:
+    if not policy.metadata_keys:
         return cases, []
+    covered = stop is not None and set(stop.keys) >= set(policy.metadata_keys)
+    planned = dict(zip((case.id for case in stop.cases), stop.labels, strict=False)) if stop and covered else {}
 
     @cache
     def read(labels: str) -> tuple[tuple[str, ...], str]:
@@ -149,8 +152,8 @@ def _labelled(
 
     labelled, unsourced = [], []
     for case in cases:
-        if tried := attempts.get(case.id):
-            tags, source = read(tried[-1].labels)
+        if labels := tried[-1].labels if (tried := attempts.get(case.id)) else planned.get(case.id):
+            tags, source = read(labels)
             labelled.append(replace(case, tags=tuple(sorted({*case.tags, *tags})), source_id=source or case.source_id))
             if policy.source_key and not source:
                 unsourced.append(case.id)

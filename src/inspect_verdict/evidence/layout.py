@@ -59,10 +59,21 @@ class ResultScore(Struct):
     params: dict[str, Any] | None = None
 
 
+class EarlyStop(Struct, gc=False):
+    id: str | int
+    epoch: int
+
+
+class EarlyStopping(Struct):
+    early_stops: list[EarlyStop] = []
+    metadata: dict[str, Raw] = {}
+
+
 class Results(Struct):
     total_samples: Count = 0
     scores: list[ResultScore] = []
     scorer: ResultScore | None = None
+    early_stopping: EarlyStopping | None = None
 
 
 class Header(Struct):

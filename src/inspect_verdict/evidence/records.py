@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from inspect_verdict.base.canonical import digest_of
+from inspect_verdict.cases.case import CaseEntry
 from inspect_verdict.cases.stamp import ManifestStamp
 from inspect_verdict.judging.judgment import Status
 
@@ -89,6 +90,24 @@ class Check(Struct, frozen=True, forbid_unknown_fields=True):
         return digest_of([self.configurations, self.models])[:16]
 
 
+class StopPlan(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """`cases` are in the order of `seed`. They are kept only if trials were skipped, and `note` says why none were.
+
+    `labels` lines up with `cases`, and holds the values of the metadata `keys` from which the policy with the digest
+    `policy` takes tags and sources. `skipped` has each case's skipped epochs, as Inspect itself lists them.
+    """
+
+    rule: int
+    seed: int
+    policy: str
+    cases: tuple[CaseEntry, ...] = ()
+    keys: tuple[str, ...] = ()
+    labels: tuple[str, ...] = ()
+    skipped: dict[str, tuple[int, ...]] = {}
+    model_calls: int = 0
+    note: str | None = None
+
+
 class RunInfo(Struct, frozen=True, forbid_unknown_fields=True):
     """A run apart from its attempts.
 
@@ -110,6 +129,7 @@ class RunInfo(Struct, frozen=True, forbid_unknown_fields=True):
     manifest: ManifestStamp | None
     checks: tuple[Check, ...]
     identity: Literal["digest", "none"] = "digest"
+    stop: StopPlan | None = None
 
     @property
     def finished(self) -> bool:

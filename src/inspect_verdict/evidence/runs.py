@@ -13,6 +13,7 @@ from inspect_verdict.cases.stamp import ManifestStamp
 from inspect_verdict.evidence.linking import created, execution, group_logs, shards_of
 from inspect_verdict.evidence.reader import Log, Record, is_cancellation
 from inspect_verdict.evidence.records import Attempt, Check, Result, Run, RunInfo
+from inspect_verdict.evidence.stops import stop_plan
 
 _TRIAL = attrgetter("attempt.case_id", "attempt.epoch")
 
@@ -115,6 +116,7 @@ def _info(group: Sequence[Log], attempts: Sequence[Attempt]) -> RunInfo:
         manifest=ManifestStamp.from_location(last.dataset.location),
         checks=_checks(group),
         identity="digest" if not attempts or any(attempt.digest for attempt in attempts) else "none",
+        stop=stop_plan([log.header for log in group]),
     )
 
 

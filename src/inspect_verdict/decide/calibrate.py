@@ -1,0 +1,142 @@
+"""How far can the judge be trusted?"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from msgspec.structs import replace
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.files import Location
+from inspect_verdict.base.text import count, listing
+from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.decide.calibration import SCHEMA, Calibration, Confusion, Disagreement, Figure, OrderBias
+from inspect_verdict.decide.causes import EXPLANATIONS
+from inspect_verdict.decide.findings import Finding, Kind
+from inspect_verdict.decide.labels import read_labels
+from inspect_verdict.decide.orders import BothOrders, from_pairwise, from_two_checks
+from inspect_verdict.decide.outcomes import Cause, Outcome
+from inspect_verdict.decide.policy import AcceptancePolicy, CheckRequirement
+from inspect_verdict.decide.sampling import only_run
+from inspect_verdict.decide.sufficiency import check_shortfall
+from inspect_verdict.decide.tally import Tally, tally
+from inspect_verdict.decide.trust import NOT_RANDOM, Labels, Pairing, verdicts_of
+from inspect_verdict.evidence.records import Check, Run
+from inspect_verdict.evidence.report import Report
+from inspect_verdict.stats.agreement import Estimate, kappa, share
+
+ONE_SIDED = 0.975
+"""Each end of a two-sided 95% interval."""
+
+
+def calibrate(
+    report: Report,
+    labels: Location,
+    *,
+    check: str | None = None,
+    policy: AcceptancePolicy | None = None,
+    swapped: str | None = None,
+    assume_random: bool = False,
+    encoding: str | None = None,
+) -> Calibration:
+    """Set one check of one run beside the labels in a file. `policy` says how its scores are read.
+
+    `swapped` names the check that judged the same pairs with the answer shown second. `assume_random` vouches that
+    labels which `verdict sample` did not draw are a simple random sample.
+    """
+    run, policy = only_run(report), (policy or AcceptancePolicy()).validated()
+    counted, judge = one_check(run, policy, check)
+    labelling = read_labels(labels, report, run, assume_random=assume_random, encoding=encoding)
+    known, readings = Labels.of(labelling, run), counted.columns[0].readings
+    pairing = known.beside(verdicts_of(counted.cases, readings))
+    compared = pairing.compared
+    cells = Counter((case.verdict, case.label) for case in compared)
+    cases = counted.unnamed + sum(reading.outcome is not Outcome.NOT_APPLICABLE for reading in readings)
+    if swapped is None:
+        orders = from_pairwise(report, counted, judge)
+    else:
+        orders = from_two_checks(counted, one_check(run, policy, swapped)[0])
+    return Calibration(
+        schema=SCHEMA,
+        check=judge.name,
+        grader=judge.grader,
+        engines=judge.engines,
+        run=run.info.id,
+        task=run.info.task,
+        model=run.info.model,
+        cases=cases,
+        judged=len(pairing.cases),
+        coverage=len(pairing.cases) / cases,
+        labelled=len(known.passed),
+        compared=len(compared),
+        agreed=cells[True, True] + cells[False, False],
+        confusion=Confusion(cells[True, True], cells[False, False], cells[True, False], cells[False, True]),
+        agreement=_figure(pairing.agreement(ONE_SIDED), len(compared)),
+        kappa=_figure(kappa(compared, ONE_SIDED), len(compared)),
+        false_pass_rate=share_figure([(case.source, case.verdict) for case in compared if not case.label]),
+        false_fail_rate=share_figure([(case.source, not case.verdict) for case in compared if case.label]),
+        judged_pass_rate=share_figure([(case.source, case.verdict) for case in pairing.cases.values()]),
+        labelled_pass_rate=share_figure([(case.source, bool(case.label)) for case in compared]),
+        corrected_pass_rate=_figure(pairing.corrected(ONE_SIDED), len(pairing.cases)),
+        order_bias=_order_bias(list(orders)),
+        disagreements=tuple(
+            Disagreement(name, case.verdict, case.label)
+            for name, case in pairing.cases.items()
+            if case.label is not None and case.label != case.verdict
+        ),
+        findings=tuple(_notes(known, pairing)),
+        labelling=labelling,
+    )
+
+
+def one_check(run: Run, policy: AcceptancePolicy, name: str | None) -> tuple[Tally, Check]:
+    """The run tallied on one check alone, which need not be named if there is no other."""
+    names = [check.name for check in policy.checks] or [check.name for check in run.info.checks if not check.member]
+    if name is None and len(names) != 1:
+        raise VerdictError(f"Choose a check with --check: {listing(names, 20) or 'the run has none'}.")
+    name = name or names[0]
+    wanted = next((check for check in policy.checks if check.name == name), CheckRequirement(name))
+    counted = tally(
+        run, replace(policy, checks=(wanted,)), CaseManifest.load(policy.manifest) if policy.manifest else None
+    )
+    column = counted.columns[0]
+    if (unreadable := check_shortfall(counted, column)) or column.check is None:
+        raise VerdictError(unreadable and unreadable.message)
+    if not verdicts_of(counted.cases, column.readings):
+        causes = Counter(reading.cause for reading in column.readings if reading.cause)
+        label, remedy = EXPLANATIONS[max(causes, key=causes.__getitem__, default=Cause.UNSCORED)]
+        raise VerdictError(f"{name} measured no case ({label}). {remedy}")
+    return counted, column.check
+
+
+def share_figure(outcomes: Sequence[tuple[str, bool]]) -> Figure | None:
+    return _figure(share(outcomes, ONE_SIDED), len(outcomes))
+
+
+def _figure(estimate: Estimate | None, cases: int) -> Figure | None:
+    return Figure(estimate.value, (estimate.lower, estimate.upper), cases) if estimate else None
+
+
+def _order_bias(pairs: Sequence[BothOrders]) -> OrderBias | None:
+    consistency = share_figure([(source, ahead == behind) for source, ahead, behind in pairs])
+    if consistency is None:
+        return None
+    flips = [(source, ahead) for source, ahead, behind in pairs if ahead != behind]
+    first_won = sum(ahead for _, ahead in flips)
+    return OrderBias(len(pairs) - len(flips), first_won, len(flips) - first_won, consistency, share_figure(flips))
+
+
+def _notes(labels: Labels, pairing: Pairing) -> Iterator[Finding]:
+    if not pairing.random:
+        yield Finding(Kind.NOTE, "labels_not_random", f"There is no corrected rate: {NOT_RANDOM}")
+    if blank := pairing.blank:
+        message = (
+            f"{count(len(blank), 'drawn case')} without a label: {listing(blank)}. The intervals of the agreement and "
+            "the corrected rate allow for either label, so labelling them narrows both."
+        )
+        yield Finding(Kind.NOTE, "unlabelled", message, cases=tuple(blank))
+    if unjudged := [name for name in labels.passed if name not in pairing.cases]:
+        message = (
+            f"{count(len(unjudged), 'labelled case')} that the judge did not measure, counted as neither agreement "
+            f"nor disagreement: {listing(unjudged)}."
+        )
+        yield Finding(Kind.NOTE, "unjudged", message, cases=tuple(unjudged))

@@ -1,0 +1,85 @@
+"""Which answers are put before a person, and how a label stays tied to its answer."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from inspect_verdict.base.canonical import digest_of
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import count, listing, suggest
+from inspect_verdict.cases.values import text_of
+from inspect_verdict.evidence.container import open_log
+from inspect_verdict.evidence.identity import given_sample
+from inspect_verdict.evidence.layout import Sample, decode
+from inspect_verdict.evidence.multivon.layout import SavedReport
+from inspect_verdict.evidence.records import Attempt, Detail, Run
+from inspect_verdict.evidence.report import Report
+from inspect_verdict.stats.order import seeded_order
+
+
+class Key(NamedTuple):
+    """A sheet's tie to its draw and its answer. It starts with a letter, so that no spreadsheet reformats it."""
+
+    seed: int
+    size: int
+    answer: str
+
+    def __str__(self) -> str:
+        return f"k{self.seed}-{self.size}-{self.answer}"
+
+    @classmethod
+    def parse(cls, text: str) -> "Key | None":
+        found = re.fullmatch(r"k(\d{1,20})-(\d{1,12})-([0-9a-f]{16})", text.strip().lower())
+        return cls(int(found[1]), int(found[2]), found[3]) if found else None
+
+
+def only_run(report: Report) -> Run:
+    if len(report.runs) != 1:
+        names = listing([f"{run.info.task} on {run.info.model}" for run in report.runs])
+        raise VerdictError(f"The evidence holds {count(len(report.runs), 'run')} ({names}). Name the log of one.")
+    return report.runs[0]
+
+
+def answered(run: Run) -> dict[str, list[Attempt]]:
+    """Each case's trials that ended with something to label. What the judge made of them plays no part."""
+    trials = defaultdict(list)
+    for attempt in run.attempts:
+        result = attempt.result
+        if attempt.final and not (result.errored or result.cancelled or result.unanswered):
+            trials[attempt.case_id].append(attempt)
+    return dict(trials)
+
+
+def drawn(run: Run, seed: int, size: int) -> list[str]:
+    """A simple random sample of the answered cases. A larger one with the same seed starts with these."""
+    return seeded_order(answered(run), seed)[:size]
+
+
+def fingerprinted(report: Report, run: Run, cases: Iterable[str]) -> Iterator[tuple[Attempt, Detail, str]]:
+    """The answered trials of `cases`, in that order, each with the fingerprint of its case and answer."""
+    trials = answered(run)
+    wanted = [attempt for case in cases for attempt in trials.get(case, ())]
+    details = {(attempt.case_id, attempt.epoch): detail for attempt, detail in report.details(wanted)}
+    for attempt in wanted:
+        detail = details[attempt.case_id, attempt.epoch]
+        # With no final answer, as from some agents, only the execution itself says what was looked at.
+        shown = detail.answer or [detail.uuid]
+        yield attempt, detail, digest_of([attempt.case_id, attempt.epoch, attempt.digest, shown])[:16]
+
+
+def metadata_texts(report: Report, attempts: Sequence[Attempt], keys: Sequence[str]) -> dict[Attempt, dict[str, str]]:
+    """The values of `keys` as each case's dataset gave them, where no solver or judge has written."""
+    given = {}
+    for name in {attempt.log for attempt in attempts} if keys else ():
+        with open_log(report.logs[name].location, report.logs[name].shown) as log:
+            if isinstance(log, SavedReport):
+                raise VerdictError("metadata can be shown from Inspect logs only.")
+            for attempt in (attempt for attempt in attempts if attempt.log == name):
+                document = log.sample(attempt.position)
+                given[attempt] = given_sample(decode(document, Sample), document).metadata or {}
+    known = {key for metadata in given.values() for key in metadata}
+    for key in keys:
+        if key not in known:
+            raise VerdictError(f"No drawn case has the metadata key {key!r}. {suggest(key, sorted(known))}")
+    return {attempt: {key: text_of(metadata.get(key)) for key in keys} for attempt, metadata in given.items()}

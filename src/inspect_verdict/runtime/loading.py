@@ -1,0 +1,51 @@
+"""Building the tasks that a file or a name stands for, so that they can be changed before they run."""
+
+import sys
+from contextlib import chdir
+from importlib.util import module_from_spec, spec_from_file_location
+from pathlib import Path
+from typing import Any
+
+from inspect_ai import Task, list_tasks
+from inspect_ai.util import registry_create
+
+from inspect_verdict.base.canonical import digest_of
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base.text import suggest
+
+
+def load_tasks(task: Any, arguments: dict[str, Any]) -> list[Task]:
+    """`task` is a `Task`, a task function, a registered name, `FILE[@NAME]`, a folder, or a list of these."""
+    if isinstance(task, Task):
+        return [task]
+    if isinstance(task, list | tuple):
+        return [loaded for item in task for loaded in load_tasks(item, arguments)]
+    if callable(task):
+        return [task(**arguments)]
+    path, _, name = str(task).rpartition("@") if "@" in Path(task).name else (str(task), "", "")
+    if not Path(path).exists() or (Path(path).is_dir() and not list_tasks(path)):
+        try:
+            return [registry_create("task", str(task), **arguments)]
+        except LookupError as error:
+            raise VerdictError(f"Cannot load the task {str(task)!r}: {error}. Give a task file or name.") from error
+    found = list_tasks(path, absolute=True, root_dir=Path.cwd())
+    chosen = [info for info in found if name in ("", info.name)]
+    if not chosen:
+        raise VerdictError(f"{path} has no task {name!r}. {suggest(name, [info.name for info in found])}")
+    return [_from_file(Path(info.file), info.name, arguments) for info in chosen]
+
+
+def _from_file(file: Path, name: str, arguments: dict[str, Any]) -> Task:
+    """As in Inspect, the file's folder is the working directory and on the import path while its task is built."""
+    spec = spec_from_file_location(f"verdict_task_{digest_of(str(file))[:12]}", file)
+    if spec is None or spec.loader is None:
+        raise VerdictError(f"{file} is not a Python file.")
+    # Inspect finds a task's file through its module.
+    sys.modules[spec.name] = module = module_from_spec(spec)
+    sys.path.insert(0, str(file.parent))
+    try:
+        with chdir(file.parent):
+            spec.loader.exec_module(module)
+            return registry_create("task", name, **arguments)
+    finally:
+        sys.path.remove(str(file.parent))

@@ -1,0 +1,97 @@
+"""Asking a judge about the same answers again."""
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import inspect_ai
+from inspect_ai import Task
+from inspect_ai.log import EvalLog, read_eval_log, read_eval_log_sample, write_eval_log
+from inspect_ai.scorer import Scorer
+from inspect_ai.util import registry_info
+
+from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.decide.calibrate import one_check
+from inspect_verdict.decide.policy import AcceptancePolicy
+from inspect_verdict.decide.reliability import Reliability, outcomes_again, reliability_of
+from inspect_verdict.decide.sampling import answered, drawn, only_run
+from inspect_verdict.evidence.records import Attempt, Check
+from inspect_verdict.evidence.report import Report
+from inspect_verdict.runtime.loading import load_tasks
+from inspect_verdict.stats.order import fresh_seed
+
+_CACHE_FOLDER = "INSPECT_CACHE_DIR"
+
+
+def repeat_judge(
+    report: Report,
+    task: Any,
+    *,
+    check: str | None = None,
+    policy: AcceptancePolicy | None = None,
+    repeats: int = 2,
+    size: int = 50,
+    seed: int | None = None,
+    task_args: dict[str, Any] | None = None,
+    model_roles: dict[str, Any] | None = None,
+) -> Reliability:
+    """Score a random sample of the run's answers `repeats` more times, with the scorer that `task` holds.
+
+    The caller names the task, since code that a log names is never run. Its arguments and roles default to the log's.
+    """
+    run, policy = only_run(report), (policy or AcceptancePolicy()).validated()
+    counted, judge = one_check(run, policy, check)
+    cases, trials = drawn(run, fresh_seed() if seed is None else seed, size), answered(run)
+    log = _excerpt(report, run.info.logs[-1], [attempt for case in cases for attempt in trials[case]])
+    tasks = load_tasks(task, {**log.eval.task_args_passed, **(task_args or {})})
+    scorers = _scorers(tasks, log, judge)
+    # Building the model under test can need a key or gigabytes, and only a run that graded itself calls it.
+    model = None if any(called.name == run.info.model for called in judge.models) else "none/none"
+    outcomes, calls = [], 0
+    for _ in range(repeats):
+        with TemporaryDirectory() as folder, _cache_in(folder):
+            scored = inspect_ai.score(log, scorers, model=model, model_roles=model_roles, action="overwrite")
+            write_eval_log(scored, path := os.path.join(folder, "repeat.eval"))
+            outcomes.append(outcomes_again(only_run(Report.load(path)), policy, counted.columns[0], judge))
+        calls += len(_model_calls(scored) - _model_calls(log))
+    return reliability_of(counted, judge, cases, outcomes, calls)
+
+
+def _excerpt(report: Report, name: str, attempts: Sequence[Attempt]) -> EvalLog:
+    log = read_eval_log(report.logs[name].location, header_only=True)
+    log.samples = [read_eval_log_sample(report.logs[item.log].location, item.case_id, item.epoch) for item in attempts]
+    return log
+
+
+def _scorers(tasks: Sequence[Task], log: EvalLog, judge: Check) -> list[Scorer] | dict[str, Scorer]:
+    """The check's scorer and any of the same name, which keep their numbered score names only together."""
+    declared = log.eval.scorers or []
+    name = next((spec.name for spec in declared if judge.scorer == (spec.score_name or spec.name)), None)
+    name = name or judge.scorer.rstrip("0123456789")
+    own = [task for task in tasks if task.name == log.eval.task] or tasks
+    found = [item for task in own for item in task.scorer or () if registry_info(item).name.split("/")[-1] == name]
+    if not found:
+        raise VerdictError(f"The task has no scorer {name!r}. Give the task and -T arguments that made the log.")
+    names = [spec.score_name for spec in declared if spec.name == name and spec.score_name]
+    return dict(zip(names, found, strict=False)) if names else found
+
+
+def _model_calls(log: EvalLog) -> set[str | None]:
+    events = (event for sample in log.samples or () for event in sample.events)
+    return {event.uuid for event in events if event.event == "model" and event.cache != "read"}
+
+
+@contextmanager
+def _cache_in(folder: str) -> Iterator[None]:
+    """An empty cache makes every call fresh, even one from a scorer that insists on `cache=True`."""
+    before = os.environ.get(_CACHE_FOLDER)
+    os.environ[_CACHE_FOLDER] = folder
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[_CACHE_FOLDER]
+        else:
+            os.environ[_CACHE_FOLDER] = before

@@ -1,0 +1,82 @@
+import inspect_ai
+import pytest
+
+from inspect_verdict import Report
+from tests.support import write_rows
+
+TASKS = """
+from inspect_ai import Task, task
+from inspect_ai.dataset import json_dataset
+from inspect_ai.model import get_model
+from inspect_ai.scorer import includes
+from neighbour import FILE
+
+
+@task
+def first(file=FILE):
+    assert get_model().name == "model"
+    return Task(json_dataset(file), scorer=includes())
+
+
+@task
+def second():
+    return first()
+"""
+
+
+@pytest.fixture
+def run(verdict, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_rows(tmp_path / "evals" / "rows.jsonl", [{"input": f"q{n}", "target": "output"} for n in range(40)])
+    (tmp_path / "evals" / "neighbour.py").write_text("FILE = 'rows.jsonl'")
+    (tmp_path / "evals" / "quiz.py").write_text(TASKS)
+    return lambda *arguments: verdict("run", *arguments, "--model", "mockllm/model", "--json")
+
+
+def test_each_task_of_a_file_stops_early_and_reports_its_calls(run):
+    printed = run("evals/quiz.py", "--stop-early", "--min-pass-rate", 0.3)
+    assert (printed.code, len(printed.json["stops"])) == (0, 2)
+    assert all(stop["model_calls"] == stop["trials"] < 15 for stop in printed.json["stops"])
+
+
+def test_a_stopped_run_gates_again_and_can_be_finished(run, verdict, tmp_path):
+    run("evals/quiz.py@first", "--stop-early", "--min-pass-rate", 0.3, "--report", "report")
+    assert verdict("gate", "report", "--min-pass-rate", 0.3).code == 0
+    assert verdict("gate", "report", "--min-pass-rate", 0.9).code == 2
+    inspect_ai.eval_retry(str(next(tmp_path.glob("logs/*.eval"))), log_dir="logs", display="none")
+    assert verdict("gate", *tmp_path.glob("logs/*.eval"), "--min-pass-rate", 0.9).code == 0
+
+
+def test_a_limit_selects_the_same_cases_and_is_still_a_subset(run):
+    flags = ("evals/quiz.py@first", "--stop-early", "--min-pass-rate", 0.3, "--limit", 15)
+    assert run(*flags).code == 2
+    assert run(*flags, "--allow-subset", "--report", "report").json["stops"]
+    assert {int(attempt.case_id) for attempt in Report.load("report").runs[0].attempts} < set(range(1, 16))
+
+
+def test_a_named_task_stops_against_a_pinned_manifest_and_a_baseline(run, verdict, tmp_path):
+    rows = [{"id": f"c{n}", "input": f"q{n}", "target": "a", "output": "a"} for n in range(40)]
+    write_rows(tmp_path / "cases.jsonl", rows)
+    verdict("manifest", "build", "cases.jsonl", "-o", "m.json", "--input", "input", "--target", "target", "--id", "id")
+    flags = ("inspect_verdict/qa", "-T", "manifest=m.json", "-T", "replay=cases.jsonl", "--manifest", "m.json")
+    assert run(*flags, "--report", "before").code == 0
+    printed = run(*flags, "--stop-early", "--min-pass-rate", 0.3, "--baseline", "before", "--margin", 0.5)
+    assert (printed.code, printed.json["comparison"]["decision"]) == (0, "accept")
+    assert printed.json["stops"][0]["skipped"] > 15
+
+
+@pytest.mark.parametrize(
+    ("arguments", "problem"),
+    [
+        (["evals/quiz.py", "--baseline", "absent"], "absent"),
+        (["evals/quiz.py", "--margin", 0.1], "--baseline"),
+        (["evals/quiz.py", "--stop-seed", 1], "--stop-early"),
+        (["evals/quiz.py@frist", "--stop-early"], "Did you mean 'first'"),
+        (["nowhere", "--stop-early"], "nowhere"),
+    ],
+)
+def test_bad_input_is_refused_before_anything_runs(run, tmp_path, arguments, problem):
+    printed = run(*arguments)
+    assert printed.code == 2
+    assert problem in printed.err
+    assert not list(tmp_path.glob("logs/*.eval"))
