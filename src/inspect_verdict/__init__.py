@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from inspect_verdict.cases.case import Case as Case
     from inspect_verdict.cases.manifest import CaseManifest as CaseManifest
     from inspect_verdict.cases.mapping import Columns as Columns
+    from inspect_verdict.decide.calibrate import calibrate as calibrate
     from inspect_verdict.decide.compare import compare as compare
     from inspect_verdict.decide.comparison import Comparison as Comparison
     from inspect_verdict.decide.decision import Decision as Decision
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from inspect_verdict.runtime.run import run as run
     from inspect_verdict.runtime.samples import manifest_dataset as manifest_dataset
     from inspect_verdict.runtime.scorers import as_scorer as as_scorer
+    from inspect_verdict.runtime.stopping import StopEarly as StopEarly
     from inspect_verdict.runtime.wrapped import inspect_scorer as inspect_scorer
 
 __all__, __getattr__ = lazy_exports(
@@ -47,8 +49,10 @@ __all__, __getattr__ = lazy_exports(
         "Report": "evidence.report",
         "Rfc2119Jury": "judges.requirements.roster",
         "SliceRequirement": "decide.policy",
+        "StopEarly": "runtime.stopping",
         "VerdictError": "base.errors",
         "as_scorer": "runtime.scorers",
+        "calibrate": "decide.calibrate",
         "compare": "decide.compare",
         "expect": "runtime.expecting",
         "import_logs": "evidence.store",

@@ -11,6 +11,7 @@ import click
 from inspect_verdict.base.errors import VerdictError
 
 _COMMANDS = {
+    "calibrate": "calibrate:calibrate",
     "compare": "compare:compare",
     "demo": "demo:demo",
     "gate": "gate:gate",
@@ -18,8 +19,10 @@ _COMMANDS = {
     "init": "init:init",
     "manifest": "manifest:manifest",
     "mcp": "mcp:mcp",
+    "reliability": "calibrate:reliability",
     "review": "review:review",
     "run": "run:run",
+    "sample": "calibrate:sample",
     "show": "evidence:show",
     "verify": "evidence:verify",
 }
