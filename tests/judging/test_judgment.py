@@ -134,3 +134,15 @@ def test_a_function_with_other_constants_is_another_grader():
     digests = [function_judge(function).description.options["code"] for function in functions]
     assert digests[0] == digests[1]
     assert len(set(digests)) == 4
+
+
+BANNED = ["sorry"]
+
+
+def test_a_function_that_reads_an_edited_global_is_another_grader(monkeypatch):
+    def confident(output):
+        return not any(word in output for word in BANNED)
+
+    before = function_judge(confident).description
+    monkeypatch.setitem(globals(), "BANNED", ["sorry", "maybe"])
+    assert function_judge(confident).description != before

@@ -1,6 +1,7 @@
 """Plain functions as judges, and how any function is described in a configuration."""
 
 import inspect
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -85,31 +86,36 @@ def describe_function(
     function: Callable[..., Any], name: str | None = None, revision: int = 1, options: dict[str, Any] | None = None
 ) -> Description:
     """Its name, and a digest of its source and of the constants bound into it, so that an edit is another grader."""
-    bound: list[object] = []
+    given: list[object] = []
     while isinstance(function, partial):
-        bound += [*function.args, *function.keywords.items()]
+        given += [*function.args, *function.keywords.items()]
         function = function.func
     function = inspect.unwrap(function)
     named: Any = function if inspect.isroutine(function) else type(function)
-    bound += getattr(getattr(function, "__self__", function), "__dict__", {}).items()
-    bound += [
-        *(getattr(function, "__defaults__", None) or ()),
-        *(getattr(function, "__kwdefaults__", None) or {}).items(),
-    ]
-    for cell in getattr(function, "__closure__", None) or ():
-        with suppress(ValueError):  # A cell is empty until the enclosing function assigns to it.
-            bound.append(cell.cell_contents)
+    code = getattr(function, "__code__", None)
     try:
         source = inspect.getsource(named)
     except (OSError, TypeError):
-        code = getattr(function, "__code__", None)
-        source = repr((code.co_code, code.co_names)) if code else named.__qualname__
-        bound += code.co_consts if code else ()
-    digest = digest_of([source, [repr(value) for value in bound if _is_constant(value)]])[:16]
+        source = repr((code.co_code, code.co_names, [*map(_constant, code.co_consts)])) if code else named.__qualname__
+    parameters = inspect.signature(function).parameters.values() if code else ()
+    given += [parameter.default for parameter in parameters]
+    scope = getattr(function, "__globals__", {})
+    given += [scope.get(word) for word in sorted(set(re.findall(r"\b_*[A-Z][A-Z\d_]*\b", source)))]
+    held: list[object] = [*getattr(getattr(function, "__self__", function), "__dict__", {}).values()]
+    for cell in getattr(function, "__closure__", None) or ():
+        with suppress(ValueError):  # A cell is empty until the enclosing function assigns to it.
+            held.append(cell.cell_contents)
+    # A list or a dict that a closure or an object holds is as likely a cache as a setting.
+    given += [value for value in held if not isinstance(value, list | dict | set)]
+    digest = digest_of([source, [*map(_constant, given)]])[:16]
     return Description(name or named.__name__.strip("<>"), revision, {**(options or {}), "code": digest})
 
 
-def _is_constant(value: object) -> bool:
-    if isinstance(value, tuple):
-        return all(map(_is_constant, value))
-    return value is None or isinstance(value, str | bytes | int | float)
+def _constant(value: object, depth: int = 0) -> str:
+    """Plain data as text that is the same in every process. Anything else is left out."""
+    if isinstance(value, re.Pattern):
+        return repr((value.pattern, value.flags))
+    if isinstance(value, list | tuple | set | frozenset | dict) and depth < 8:
+        items = [_constant(item, depth + 1) for item in (value.items() if isinstance(value, dict) else value)]
+        return repr(sorted(items) if isinstance(value, set | frozenset) else items)
+    return repr(value) if isinstance(value, str | bytes | int | float) else ""

@@ -7,6 +7,7 @@ from enum import StrEnum
 import msgspec
 from msgspec.structs import replace
 
+from inspect_verdict.base.canonical import canonical_json
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.text import clip, redact_settings
 from inspect_verdict.judging.judge import Description
@@ -158,7 +159,7 @@ def member_path(parent: str, name: str) -> str:
 def storable(description: Description) -> Description:
     """`description` as it will come back from a log: plain JSON, and without credentials."""
     try:
-        options = redact_settings(msgspec.json.decode(msgspec.json.encode(description.options)))
+        options = redact_settings(msgspec.json.decode(canonical_json(description.options)))
 
     except (TypeError, ValueError) as error:
         raise VerdictError(f"The options of {description.name} must be JSON: {error}") from error

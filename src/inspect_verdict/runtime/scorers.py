@@ -13,6 +13,7 @@ import msgspec
 from inspect_ai.model import ChatMessageAssistant, model_roles
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target, accuracy, scorer, stderr
 from inspect_ai.solver import Generate, Solver, TaskState, solver
+from inspect_ai.util import registry_create
 
 from inspect_verdict import judges
 from inspect_verdict.base.canonical import digest_of
@@ -170,8 +171,18 @@ def _register(name: str, *, in_package: bool = False) -> Callable[..., Scorer]:
     return scorer(metrics=[accuracy(), stderr()], name=name)(create)
 
 
+def _is_taken(name: str) -> bool:
+    """Whether a user's scorer has the name already. Inspect has no public lookup, so this asks it to build one."""
+    try:
+        registry_create("scorer", name, **{_MARK: None})
+    except Exception as error:
+        return not isinstance(error, LookupError)
+    return True
+
+
 def _ready_made(name: str) -> Callable[..., Scorer]:
-    _register(name)
+    if name in inspect_ai.scorer.__all__ or not _is_taken(name):
+        _register(name)
     return partial(_register(name, in_package=True), **{_MARK: _READY})
 
 

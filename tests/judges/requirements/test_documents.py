@@ -68,6 +68,7 @@ def test_every_keyword_of_rfc_2119_is_read_at_its_level(words, keyword):
 @pytest.mark.parametrize(
     ("document", "expected"),
     [
+        ("THE app SHALL x\nTHE app SHALL y", {"AC-1": "THE app SHALL x", "AC-2": "THE app SHALL y"}),
         ("- A shall x\n* [ ] B shall\n  y", {"AC-1": "A shall x", "AC-2": "B shall y"}),
         ("• A shall x\n• B shall y", {"AC-1": "A shall x", "AC-2": "B shall y"}),
         ("1.1 The a shall x\n1.2 The b shall y", {"AC-1": "The a shall x", "AC-2": "The b shall y"}),
@@ -126,6 +127,11 @@ def test_every_malformed_entry_is_reported_with_its_file_and_line(notation, docu
     with pytest.raises(VerdictError) as error:
         parse_requirements(document, notation, "rules.md")
     assert [int(line) for line in re.findall(r"rules\.md:(\d+):", str(error.value))] == lines
+
+
+def test_a_list_nested_past_the_parsers_limit_is_refused_and_not_cut_short():
+    with pytest.raises(VerdictError, match="nested"):
+        parse_requirements("".join(f"{'  ' * depth}- It MUST x.\n" for depth in range(70)))
 
 
 def test_a_document_in_both_notations_must_say_which_to_read():

@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
+from inspect_verdict.base.errors import VerdictError
+
 if TYPE_CHECKING:
     from markdown_it.tree import SyntaxTreeNode
 
 BOLD, CODE, _CODE_SPACE = "\x01", "\x02", "\x03"
+_DEEPEST = 100
 _PLAIN = str.maketrans({BOLD: None, CODE: "`", _CODE_SPACE: " "})
 _BARE_KEYWORD = re.compile(r"(?:MUST|SHALL|SHOULD|MAY|REQUIRED|RECOMMENDED|OPTIONAL|NOT| )+")
 _HTML = re.compile(r"(?s)<!--.*?(?:-->|\Z)|</?[a-zA-Z][^<>]*>")
@@ -47,7 +50,11 @@ def read_blocks(text: str) -> list[Block]:
     from markdown_it.tree import SyntaxTreeNode
 
     source = re.sub("[\x00-\x03]", " ", text).replace("\xa0", " ")
-    return list(_blocks(SyntaxTreeNode(MarkdownIt("js-default", {"html": True}).parse(source))))
+    tokens = MarkdownIt("js-default", {"html": True, "maxNesting": _DEEPEST}).parse(source)
+    # The parser leaves out whatever lies deeper than its limit.
+    if any(token.level >= _DEEPEST - 1 for token in tokens):
+        raise VerdictError(f"The document's lists or quotations are nested more than {_DEEPEST // 2 - 1} deep.")
+    return list(_blocks(SyntaxTreeNode(tokens)))
 
 
 def _blocks(parent: "SyntaxTreeNode") -> Iterator[Block]:

@@ -16,7 +16,7 @@ _CLAUSE = re.compile(rf"(?i){BOLD}?(applies when|reason|rationale){BOLD}?:{BOLD}
 _CLAUSE_IN_LINE = re.compile(rf"(?<=[.|)]) +(?={BOLD}?(?:Applies [Ww]hen|Reason|Rationale){BOLD}?:)")
 _LABEL = re.compile(rf"{BOLD}[^{BOLD}:]{{1,40}}(?::{BOLD}|{BOLD}:)|(?:Covers|User Story):")
 _MARKER = re.compile(r"(?:[\u2022\u25e6\u25aa]|\d+(?:\.\d+)+\.?(?=\s+[A-Z][a-zA-Z]*\s))\s+")
-_TRIGGER = re.compile(rf"{BOLD}?(?:WHEN|WHILE|WHERE|IF)\b")
+_TRIGGER = re.compile(rf"{BOLD}?(?:WHEN|WHILE|WHERE|IF|THE)\b")
 
 
 @dataclass
