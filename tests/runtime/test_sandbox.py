@@ -64,6 +64,7 @@ def test_workspace_judges(tmp_path):
         (judges.coverage_kept(), "abstain", "no baseline"),
         (judges.coverage_kept(75, report="absent.xml"), "error", "no coverage report"),
         (judges.coverage_kept(75, report="empty.xml"), "error", "no lines"),
+        (judges.coverage_kept(75, report="notes.txt"), "error", "not XML"),
         (judges.coverage_improved(60), "C", ""),
         (judges.coverage_improved(70), "I", ""),
         (judges.coverage_improved(60, floor=80), "I", "at least 80%"),

@@ -101,7 +101,10 @@ def _percentage(given: object) -> Fraction:
 
 
 def _line_coverage(content: bytes) -> Fraction:
-    root = parse_xml(content)
+    try:
+        root = parse_xml(content)
+    except SyntaxError as error:
+        raise ValueError(f"The coverage report is not XML ({error}).") from error
     covered, lines, rate = (root.get(name) for name in ("lines-covered", "lines-valid", "line-rate"))
     if root.tag != "coverage" or rate is None:
         raise ValueError("The coverage report is not Cobertura XML.")
