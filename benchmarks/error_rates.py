@@ -138,10 +138,11 @@ def _at_margin(design, gain, fall, setting, runs):
 
 def detection(runs, designs):
     """The fall that runs without a change call detectable, on top of their noise."""
+    runs //= 5
     for design, rate in product(designs, RATES):
         gain = (1 - rate) / 3
         quiet = tables(design, draw(design, [gain, gain], runs))
-        fall = sum(detectable_change(net_changes(table), CONFIDENCE, 1) * weight for table, weight in quiet)
+        fall = sum((detectable_change(net_changes(table), CONFIDENCE, 1) or 1) * weight for table, weight in quiet)
         if fall < rate - gain:
             worse = tables(design, draw(design, [gain, gain + fall], runs))
             found = share(worse, lambda table: sign_flip_p(net_changes(table)) <= 1 - CONFIDENCE)
@@ -158,6 +159,8 @@ def _scores(design, random, runs, mean, crash):
 
 
 def graded(runs, designs):
+    """Scores from 0 to 1. No two runs are alike, so each costs more, and there are fewer."""
+    runs = runs * 2 // 5
     clustered = [design for design in designs if design.correlation > 0.5]
     for design, (mean, crash) in product(clustered, ((0.7, 0), (0.95, 0), (0.9, 0.05))):
         random, setting = generator(design, mean), f"mean {mean}, {crash:.0%} of sources score 0"

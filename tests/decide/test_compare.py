@@ -3,10 +3,22 @@ import json
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from inspect_ai import Task
+from inspect_ai.dataset import Sample
 
-from inspect_verdict import AcceptancePolicy, CheckRequirement, SliceRequirement, VerdictError, compare
+from inspect_verdict import (
+    AcceptancePolicy,
+    CheckRequirement,
+    Judgment,
+    Panel,
+    SliceRequirement,
+    VerdictError,
+    as_scorer,
+    compare,
+)
+from inspect_verdict.judging.jury import Seat
 from tests.decide.runs import BOOM, codes, epochs, report, samples
-from tests.support import ROOT, sample, write_log
+from tests.support import ROOT, answers, evaluate, sample, write_log
 
 STRICT = {"fail_on_regression": True}
 
@@ -187,6 +199,33 @@ def test_tags_are_described_and_slices_decide(compared):
     assert described.tags[0].p_adjusted == 2 * described.tags[0].p_value
     for part, found in ((SliceRequirement("tax"), ["regression"]), (SliceRequirement("typo"), ["no_pairs"])):
         assert codes(compared(*runs, {"tag_keys": ("topic",), "slices": (part,)}, margin=0.1)) == found
+
+
+@pytest.mark.parametrize("plan", [{"size": 210}, {"ids": [*(f"tax{n}" for n in range(200)), *"abcdefghij"]}])
+def test_excused_cases_that_never_ran_may_belong_to_any_slice(compared, plan):
+    cases = tagged("C" * 200, "tax")
+    for case in cases[:40]:
+        case["metadata"]["topic"] = "law"
+    policy = {"tag_keys": ("topic",), "slices": (SliceRequirement("law"),), "min_coverage": 0.5}
+    assert compared(cases, cases, policy, margin=0.1)
+    comparison = compared(cases, cases, policy, old=plan, new=plan, margin=0.1)
+    assert [(found.code, found.scope) for found in comparison.findings if found.kind != "note"] == [
+        ("margin", "tag:law")
+    ]
+
+
+def test_a_case_that_stops_applying_leaves_the_count_and_is_named(tmp_path):
+    def polite(output):
+        return Judgment.not_applicable("Nothing was said.") if output == "..." else True
+
+    def log(said):
+        jury = Panel([Seat(polite, "polite", not_applicable="when silent")], name="tone", not_applicable="exclude")
+        dataset = [Sample("Hello?", id="a"), Sample("Yes?", id="b")]
+        return evaluate(Task(dataset, solver=answers({"a": "Hi", "b": said}), scorer=as_scorer(jury)), tmp_path)
+
+    comparison = compare(log("Hi").location, log("...").location, **STRICT)
+    assert (moves(comparison), comparison.checks[0].not_applicable) == ((1, 0, 0, 0), 1)
+    assert [(found.code, found.cases) for found in comparison.findings] == [("applicability", ("b",))]
 
 
 def test_several_checks_share_the_risk_of_a_false_rejection(compared):

@@ -15,8 +15,8 @@ HARDEST = [Design(10, 5, 0.6, True), Design(30, 5, 0.6, False), Design(100, 5, 0
         ("family", 3000, HARDEST[:1]),
         ("unchanged", 1000, HARDEST[:2]),
         ("margin", 1000, HARDEST[:2]),
-        ("detection", 500, [Design(100, 1, 0.2, False)]),
-        ("graded", 1000, HARDEST[:1]),
+        ("detection", 2500, [Design(100, 1, 0.2, False)]),
+        ("graded", 2500, HARDEST[:1]),
     ],
 )
 def test_simulated_error_rates_stay_within_their_limits(study, runs, designs):

@@ -38,6 +38,8 @@ def pair_findings(pair: PairedRuns, policy: AcceptancePolicy, standard: Standard
         gaps = (found for side in sides for scope in side for found in scope_shortfalls(scope))
         return {(found.check or "", found.scope) for found in gaps if found.kind is Kind.EVIDENCE}
 
+    # A case that ran in neither run has unknown tags, so it may belong to any slice.
+    untagged = {s.check: sum(not row.case.digest for row in s.missing) for s in pair.scopes if s.name == "all"}
     for scope in pair.scopes:
         if scope.required and scope.comparable:
             gaps = bool(scope.missing or scope.unnamed)
@@ -46,7 +48,8 @@ def pair_findings(pair: PairedRuns, policy: AcceptancePolicy, standard: Standard
             yield from shortfalls
             if scope.margin is not None:
                 complete = all(found.kind is Kind.NOTE for found in shortfalls)
-                yield from _at_margin(scope, scope.margin, standard, pair.pairing.unnamed, complete)
+                hidden = pair.pairing.unnamed + (0 if scope.name == "all" else untagged[scope.check])
+                yield from _at_margin(scope, scope.margin, standard, hidden, complete)
             elif scope.name == "all" and rules.decides:
                 yield from _any_regression(scope)
 
@@ -155,7 +158,6 @@ def _any_regression(scope: PairedScope) -> Iterator[Finding]:
 def _at_margin(scope: PairedScope, margin: float, standard: Standard, hidden: int, complete: bool) -> Iterator[Finding]:
     """A rejection rests on the paired cases alone; an accept must survive the worst of any that the policy excuses."""
     cases = [row.case.id for row in scope.moved[0]]
-    # A case that ran in neither run has unknown tags, so it may belong to any slice.
     gaps = bool(scope.missing or hidden)
 
     def judged(name: str, delta: float, show: Callable[[float], str], seen: Claim, worst: Claim) -> Iterator[Finding]:
