@@ -204,3 +204,11 @@ def test_a_jury_is_a_tree_and_requirements_are_a_table_with_the_failures_first(j
     rows = [row.locator("td").all_inner_texts() for row in case.locator("tbody tr").all()]
     assert [(result, requirement.split()[0]) for result, requirement, _ in rows] == [("Fail", "R2"), ("Pass", "R1")]
     assert rows[0][2] == HOSTILE["html"]
+
+
+def test_with_a_check_chosen_the_filters_are_about_that_check(show, tmp_path):
+    samples = [sample("a", scores={"tone": "I", "match": "C"}), sample("b", scores={"tone": "C", "match": "I"})]
+    page = show("gate", write_log(tmp_path / "log.json", samples))
+    page.select_option("#check", "match")
+    page.get_by_role("button", name="Failed 1").click()
+    assert listed(page) == ["b"]

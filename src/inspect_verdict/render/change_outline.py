@@ -73,6 +73,11 @@ def _row(change: CheckChange, blocking: Sequence[Finding] | None, reach: float) 
     moves = f"{change.regressed:,} of {count(change.paired, 'paired case')} regressed and {change.improved:,} improved"
     measure = "pass rate" if change.measure == "pass_rate" else "mean score"
     compared = change.delta is not None
+    facts = (
+        f"{before} → {after}" if change.paired else "",
+        p and (f"p < {p[1:]}" if "<" in p else f"p = {p}"),
+        "no case may regress" if decides and change.margin is None else "",
+    )
     parts = (
         Part(change.regressed * compared, "regressed", "bad"),
         Part(change.improved * compared, "improved", "good"),
@@ -99,7 +104,7 @@ def _row(change: CheckChange, blocking: Sequence[Finding] | None, reach: float) 
             "p": p.replace("<", "under "),
         },
         summary=f"the {measure} went from {before} to {after}; {moves}." if compared else f"{plots[0].label}.",
-        aside=(f"{before} → {after}" if change.paired else "") + (p and f", p {p if '<' in p else f'= {p}'}"),
+        aside=", ".join(filter(None, facts)),
     )
 
 

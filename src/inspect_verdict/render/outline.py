@@ -6,15 +6,13 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base.text import count, listing
 from inspect_verdict.decide.findings import Answer, Finding, Kind
 from inspect_verdict.decide.policy import AcceptancePolicy
 from inspect_verdict.decide.tally import Tally
 from inspect_verdict.evidence.records import RunInfo
 from inspect_verdict.render.marks import ANSWERS, KINDS, Mark, Tone
 from inspect_verdict.render.plain import one_line
-
-_LEAD_END = re.compile(r"(?<=\.) |(?<=\)): ")
 
 
 class Reason(NamedTuple):
@@ -112,14 +110,19 @@ class Outline(Struct, frozen=True, kw_only=True):
                 reasons += [Reason(mark, f"{row.name}: {row.summary}", where=where) for row in rows]
         seen = set()
         for number, finding in enumerate(self.findings):
-            lead, *rest = _LEAD_END.split(one_line(finding.message), maxsplit=1)
-            lead += ":" if rest and lead.endswith(")") else ""
             where = self.runs.get(finding.run or "", "") if len(self.runs) > 1 else ""
             cause = (finding.kind, finding.code, finding.run)
             echo = finding.kind is not Kind.QUALITY and finding.check is not None and cause in seen
             seen.add(cause)
-            reasons.append(Reason(KINDS[finding.kind], lead, "".join(rest), number, where, echo))
+            reasons.append(Reason(KINDS[finding.kind], *_split(finding), number, where, echo))
         return sorted(reasons, key=lambda reason: reason.echo)
+
+
+def _split(finding: Finding) -> tuple[str, str]:
+    """What is wrong, and then the rest: the message up to the end of its first sentence or the names of its cases."""
+    names = rf"|(?<=:) (?={re.escape(one_line(listing(finding.cases)))})" if finding.cases else ""
+    lead, *rest = re.split(rf"(?:(?<=\.)|(?<=\):)) {names}", one_line(finding.message), maxsplit=1)
+    return lead, "".join(rest)
 
 
 def run_title(info: RunInfo) -> str:

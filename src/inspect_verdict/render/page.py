@@ -3,11 +3,11 @@
 import base64
 import hashlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import islice
-from typing import Any
+from typing import Any, TypeVar
 
 import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -31,6 +31,9 @@ DETAILED = 2000
 DETAIL_SIZE = 12_000_000
 """The most characters that those take up."""
 _PER_FINDING = 50
+_TAG_CHOICES = 200
+
+T = TypeVar("T")
 
 
 def page(outline: Outline, cases: Casebook) -> str:
@@ -81,16 +84,33 @@ def _verdict(stored: str) -> VerdictView | None:
 def _book(cases: Casebook) -> dict[str, Any]:
     """What the page's script needs to list the cases, and the markup of those that are there in full."""
     listed = cases.cases[:LISTED]
-    groups = {group: number for number, group in enumerate(dict.fromkeys(case.group for case in listed))}
+    groups = _numbered(case.group for case in listed)
+    checks = _numbered(check for group in groups for check in group.checks)
+    marks = _numbered(mark for group in groups for mark in (group.mark, *(check.mark for check in group.checks)))
+    tags = Counter(tag for case in listed for tag in case.group.tags)
+    shown = cache(visible)
+    # Graded scores can make every case a group of its own, so groups are arrays that point into shared tables.
     data = {
         "ids": [visible(case.id) for case in listed],
         "groupOf": [groups[case.group] for case in listed],
-        "groups": list(groups),
-        "runs": [{"title": lane.title, "show": lane.candidate.show_command} for lane in cases.lanes],
+        "groups": [
+            (
+                g.run,
+                marks[g.mark],
+                g.words,
+                [*map(checks.get, g.checks)],
+                [*map(shown, g.tags)],
+                g.findings,
+                g.blocking,
+                g.ran,
+            )
+            for g in groups
+        ],
+        "checks": [(shown(check.name), marks[check.mark], check.note) for check in checks],
+        "marks": list(marks),
+        "runs": [{"title": visible(lane.title), "show": visible(lane.candidate.show_command)} for lane in cases.lanes],
     }
-    data.update({key: _visible(msgspec.to_builtins(data[key])) for key in ("groups", "runs")})
     details = dict(_details(cases))
-    marks = {mark for group in groups for mark in (group.mark, *(check.mark for check in group.checks))}
     return {
         "data": Markup(inert_json(msgspec.json.encode(data).decode())),
         "details": details.values(),
@@ -100,19 +120,15 @@ def _book(cases: Casebook) -> dict[str, Any]:
             *(mark.word for mark in ORDER if mark in marks),
         ],
         "runs": [lane.title for lane in cases.lanes],
-        "checks": list(dict.fromkeys(check.name for group in groups for check in group.checks if check.name)),
-        "tags": sorted({tag for group in groups for tag in group.tags}),
+        "checks": list(dict.fromkeys(check.name for check in checks if check.name)),
+        "tags": sorted(tag for tag, _ in tags.most_common(_TAG_CHOICES)),
         "sizes": Counter(place for case in listed for place in case.group.findings),
         "left_out": " ".join(_left_out(cases, len(details))),
     }
 
 
-def _visible(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _visible(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_visible, value))
-    return visible(value) if isinstance(value, str) else value
+def _numbered(items: Iterable[T]) -> dict[T, int]:
+    return {item: number for number, item in enumerate(dict.fromkeys(items))}
 
 
 def _details(cases: Casebook) -> Iterator[tuple[int, Markup]]:

@@ -29,7 +29,11 @@ function setUpTheme() {
 }
 
 // Cases that came out alike share one entry of `groups`, so a filter is worked out once for each group.
-function setUpCases({ ids, groupOf, groups, runs }) {
+function setUpCases(data) {
+  const { ids, groupOf, marks, runs } = data;
+  const states = data.checks.map(([name, mark, note]) => ({ name, mark: marks[mark], note }));
+  const groups = data.groups.map(([run, mark, words, checks, tags, findings, blocking, ran]) =>
+    ({ run, mark: marks[mark], words, checks: checks.map((at) => states[at]), tags, findings, blocking, ran }));
   const filter = { show: "All", finding: null };
   const texts = new Map();
   const detail = (index) => byId(`case-${index}`)?.content;
@@ -87,19 +91,18 @@ function setUpCases({ ids, groupOf, groups, runs }) {
   }
 
   // With one check chosen, "Failed" means failed on that check.
-  function shows(group, name) {
-    const check = byId("check").value;
+  function shows(group, name, check) {
     const words = check ? group.checks.filter((own) => own.name === check).map((own) => own.mark.word) : group.words;
     return words.length > 0 && (name === "All" || (name === "Blocking" ? group.blocking : words.includes(name)));
   }
 
   function update() {
-    const [run, tag] = [byId("run").value, byId("tag").value];
+    const [run, tag, check] = ["run", "tag", "check"].map((id) => byId(id).value);
     const words = byId("search").value.toLowerCase().split(/\s+/).filter(Boolean);
     const wanted = groups.map((group) =>
       (!run || group.run === Number(run)) && (!tag || group.tags.includes(tag)) &&
       (filter.finding === null || group.findings.includes(filter.finding)));
-    const shown = groups.map((group) => shows(group, filter.show));
+    const shown = groups.map((group) => shows(group, filter.show, check));
     const sizes = groups.map(() => 0);
     matches = [];
     groupOf.forEach((group, index) => {
@@ -108,9 +111,10 @@ function setUpCases({ ids, groupOf, groups, runs }) {
       if (shown[group]) matches.push(index);
     });
     for (const button of byId("shows").children) {
-      const size = groups.reduce((sum, group, at) => sum + (shows(group, button.value) ? sizes[at] : 0), 0);
-      button.textContent = `${button.value} ${number(size)}`;
-      button.setAttribute("aria-pressed", button.value === filter.show);
+      const name = button.value;
+      const size = groups.reduce((sum, group, at) => sum + (sizes[at] && shows(group, name, check) ? sizes[at] : 0), 0);
+      button.textContent = `${name} ${number(size)}`;
+      button.setAttribute("aria-pressed", name === filter.show);
     }
     byId("chosen").hidden = filter.finding === null;
     byId("list").replaceChildren();
