@@ -5,6 +5,7 @@ import pytest
 
 from inspect_verdict import AcceptancePolicy, CheckRequirement, Report, SliceRequirement
 from inspect_verdict.render import to_html, to_junit, to_markdown
+from tests.decide.test_stopped import stopped_log, trials
 from tests.render.samples import shop_log
 from tests.support import ROOT, write_log
 
@@ -38,6 +39,13 @@ def test_a_check_or_slice_is_green_only_when_it_was_met(tmp_path, faults, check,
 def test_nothing_in_an_unfinished_run_is_green(verdict, tmp_path):
     log = write_log(tmp_path / "log.json", ["C"], status="started")
     assert results(verdict("gate", log, "--junit", "-").out) == [("decision", "error"), ("match", "error")]
+
+
+@pytest.mark.parametrize(("value", "expected"), [("C", ["passed"] * 3), ("I", ["failure", "error", "failure"])])
+def test_a_run_that_stopped_on_a_reject_leaves_its_other_checks_undecided(tmp_path, value, expected):
+    policy = AcceptancePolicy((CheckRequirement("tone"), CheckRequirement("match")), min_pass_rate=0.5)
+    log = stopped_log(tmp_path / "log.json", trials("C" * 40, scores={"tone": "C", "match": value}), policy)
+    assert [tag for _, tag in results(to_junit(policy.evaluate(Report.load(log))))] == expected
 
 
 @pytest.mark.parametrize(

@@ -9,6 +9,7 @@ from inspect_verdict.decide.causes import EXPLANATIONS
 from inspect_verdict.decide.decision import Decision
 from inspect_verdict.decide.findings import Answer, Finding, Kind
 from inspect_verdict.decide.measure import Measurement
+from inspect_verdict.decide.outcomes import Cause
 from inspect_verdict.decide.tally import Tally
 from inspect_verdict.render.change_outline import change_outline
 from inspect_verdict.render.lines import repeats_text
@@ -26,6 +27,9 @@ from inspect_verdict.render.outline import (
 from inspect_verdict.render.terminal import HEADLINES
 
 _AXIS_STARTS = (0.99, 0.95, 0.9, 0.8, 0.5)
+# Gaps over all cases after which each slice is still assessed by itself. Any other gap leaves the slices undecided.
+_NARROW = {*Cause, "error_rate", "min_cases", "min_source_groups", "confidence", "corrected_rate", "no_baseline"}
+_NARROW -= {Cause.OTHER_GRADER}
 
 
 def gate_outline(decision: Decision) -> Outline:
@@ -51,6 +55,7 @@ def gate_outline(decision: Decision) -> Outline:
     pairs = decision.comparison.pairs
     return replace(
         outline,
+        headline=f"{outline.headline}, and {compared.headline}" if decision and compared.answer else outline.headline,
         sections=(*outline.sections, *compared.sections),
         subjects=(*outline.subjects, *compared.subjects[1:]),
         record=(*outline.record, *(fact for pair in pairs for fact in run_record("Baseline", pair.baseline))),
@@ -62,8 +67,7 @@ def _section(decision: Decision, tally: Tally) -> Section:
     measured = [measurement for measurement in decision.measurements if measurement.run == info.id]
     # The comparison's findings stand beside its own rows.
     compared = set() if decision.comparison is None else set(map(id, decision.comparison.findings))
-    own = (finding for finding in decision.findings if id(finding) not in compared)
-    blocking = [finding for finding in own if finding.kind is not Kind.NOTE and finding.run in (None, info.id)]
+    own = [finding for finding in decision.findings if id(finding) not in compared and finding.run in (None, info.id)]
     plotted = filter(_shows_rate, measured)
     rates = [rate for m in plotted for rate in (m.pass_rate, m.min_pass_rate, *(m.interval or ())) if rate is not None]
     # Large runs have narrow intervals near 100%, which an axis from zero would draw as one dot.
@@ -73,7 +77,7 @@ def _section(decision: Decision, tally: Tally) -> Section:
         title=run_title(info),
         subtitle=run_time(info),
         axis=f"Result, with its one-sided {confidence} bounds, against the policy",
-        rows=tuple(_row(measurement, blocking, start) for measurement in measured),
+        rows=tuple(_row(measurement, own, start) for measurement in measured),
         notes=tuple(
             f"{m.check}: {repeats_text(m.repeats)}"
             for m in measured
@@ -86,21 +90,29 @@ def _shows_rate(counted: Measurement) -> bool:
     return counted.min_pass_rate is not None or counted.min_mean is None
 
 
-def _findings(counted: Measurement, blocking: Sequence[Finding]) -> list[Finding]:
-    """Why a row is not met. One that was never assessed, for a fault of its run or its check, is not met either."""
+def _standing(counted: Measurement, findings: Sequence[Finding]) -> tuple[Answer, list[Finding]]:
+    """Whether a row is met, and why not. One that was never assessed is not met, whatever its numbers."""
+    blocking = [finding for finding in findings if finding.kind is not Kind.NOTE]
     of_check = [finding for finding in blocking if finding.check == counted.check]
-    if own := [finding for finding in of_check if finding.scope == counted.scope]:
-        return own
-    if counted.failed and (critical := [finding for finding in of_check if finding.code == "critical"]):
-        return critical
-    unread = [] if counted.passed + counted.failed else of_check
-    return [
-        finding for finding in blocking if finding.kind is Kind.EVIDENCE and (not finding.check or finding in unread)
+    own = [finding for finding in of_check if finding.scope == counted.scope]
+    if own := own or [finding for finding in of_check if finding.code == "critical" and counted.failed]:
+        return Answer.of(own), own
+    wider = [
+        finding
+        for finding in blocking
+        if finding.kind is Kind.EVIDENCE
+        and finding.scope == "all"
+        and finding.check in (None, counted.check)
+        and finding.code not in _NARROW
     ]
+    # A run that stopped without an accept left its other thresholds open.
+    wider += [finding for finding in findings if finding.code == "stopped_early" and blocking]
+    return Answer.INDETERMINATE if wider else Answer.ACCEPT, wider
 
 
-def _row(counted: Measurement, blocking: Sequence[Finding], start: float) -> Row:
-    findings = _findings(counted, blocking)
+def _row(counted: Measurement, of_run: Sequence[Finding], start: float) -> Row:
+    standing, findings = _standing(counted, of_run)
+    corrected = any((f.code, f.check, f.scope) == ("corrected_rate", counted.check, counted.scope) for f in of_run)
     rate = [_rate_plot(counted, start)] if _shows_rate(counted) else []
     mean = [] if counted.min_mean is None else [_mean_plot(counted, counted.min_mean)]
     parts = (
@@ -115,7 +127,7 @@ def _row(counted: Measurement, blocking: Sequence[Finding], start: float) -> Row
     return Row(
         check=counted.check,
         scope=counted.scope,
-        standing=Answer.of(findings),
+        standing=standing,
         findings=tuple(findings),
         plots=(*rate, *mean),
         parts=tuple(part for part in parts if part.size),
@@ -125,9 +137,10 @@ def _row(counted: Measurement, blocking: Sequence[Finding], start: float) -> Row
             "Unmeasured": f"{counted.unmeasured:,}",
             "Result": ", ".join(plot.label for plot in (*rate, *mean)),
             "Interval": ", ".join(plot.interval_label for plot in (*rate, *mean) if plot.interval),
-            "Needs": needs,
+            "Needs": needs + " corrected" * corrected,
         },
-        summary=f"{', '.join(results)}; the policy needs {needs}.",
+        summary=f"{', '.join(results)}; the policy needs {needs}{' once the judge is corrected' * corrected}.",
+        aside="The judge's own rate. The threshold applies to the corrected one." * corrected,
     )
 
 
