@@ -74,7 +74,7 @@ class Progress:
         """A trial's attempts so far, and the checks as they now stand. A trial that is retried is recorded again."""
         if not self.active:
             return
-        revised = place in self._results and place < self.prefix
+        revised = place in self._results
         self._results[place] = attempts
         self._info = replace(self._info, checks=tuple(checks))
         # Until something is scored, neither the checks' names nor their graders are known.

@@ -85,7 +85,7 @@ class StopEarly:
     async def start_task(self, task: EvalSpec, samples: list[Sample], epochs: int) -> str:
         cases = list(map(planned_case, samples))
         progress = Progress(planned_run(task, len(cases), epochs), cases, self.seed, self._pins, self._baseline)
-        _current.set(_Dispatcher(progress, score_reader(task), self.window))
+        _current.set(_Dispatcher(progress, score_reader(task), self.window, 1 if task.config.retry_on_error else 60))
         return "inspect-verdict"
 
     async def schedule_sample(self, id: str | int, epoch: int) -> EarlyStop | None:
@@ -109,8 +109,8 @@ class StopEarly:
 class _Dispatcher:
     """Holds trials back. A skip cannot be undone, so none is made until none is in flight and the gate agrees."""
 
-    def __init__(self, progress: Progress, reader: ScoreReader, window: int) -> None:
-        self.progress, self._reader, self._window = progress, reader, window
+    def __init__(self, progress: Progress, reader: ScoreReader, window: int, patience: float) -> None:
+        self.progress, self._reader, self._window, self._patience = progress, reader, window, patience
         self.answer: Answer | None = None
         self._unscored: dict[int, Flight] = {}
         self._flying: set[int] = set()
@@ -150,7 +150,7 @@ class _Dispatcher:
 
     def _ready(self, place: int) -> bool:
         progress = self.progress
-        for lost in [other for other in self._flying if self._unscored[other].seems_lost()]:
+        for lost in [other for other in self._flying if self._unscored[other].seems_lost(self._patience)]:
             self._flying.remove(lost)
             progress.record(lost, [*self._unscored[lost].earlier, ERRORED], self._reader.checks())
         if self._flying:

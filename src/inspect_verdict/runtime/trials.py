@@ -21,7 +21,6 @@ from inspect_verdict.evidence.scores import ScoreReader
 T = TypeVar("T")
 
 ERRORED = Result(errored=True)
-QUIET_SECONDS = 0.5
 
 
 def _as_logged(model: Any, shape: type[T]) -> T:
@@ -60,15 +59,16 @@ class Flight:
     def model_calls(self) -> int:
         return sum(event.event == "model" and event.cache != "read" for event in self._history.resident_events)
 
-    def seems_lost(self) -> bool:
+    def seems_lost(self, patience: float) -> bool:
         """Whether it ended in an error. One that will be retried leaves no event, only a transcript that goes quiet.
 
-        A wrong guess costs savings at worst: the trial counts as errored until its scores arrive.
+        `patience` is how many seconds of that to wait. A wrong guess costs savings at worst: the trial counts as
+        errored until its scores arrive.
         """
         if self._count != self._history.event_count:
             self._count, self._since = self._history.event_count, monotonic()
             return any(event.event == "error" for event in self._history.recent_events(8))
-        if monotonic() - self._since < QUIET_SECONDS:
+        if monotonic() - self._since < patience:
             return False
         self._since = monotonic()
         kinds = [event.event for event in self._history.resident_events]
