@@ -97,7 +97,7 @@ def test_a_lenient_judge_is_measured_and_corrected(rows, calibrate, verdict):
 
 def test_labels_read_the_same_as_a_spreadsheet_saves_them(rows, calibrate):
     clean = calibrate().json
-    words = {"pass": " TRUE", "fail": "No "}
+    words = {"pass": " TRUE", "fail": "No. "}
     saved = [{"Key": r["key"], "Case": "1.2E+7", " LABEL": words[r["label"]], "mine": ""} for r in reversed(rows)]
     write(saved, delimiter=";")
     Path("labels.csv").write_text("\ufeffMy labels;;;\n;;;\n" + Path("labels.csv").read_text() + ";;;\n")
@@ -180,6 +180,12 @@ def test_other_labels_count_once_they_are_vouched_for_or_cover_every_case(rows, 
     write([{"id": f"q{number}", "label": int(truth(f"q{number}"))} for number in range(500)])
     assert gate("min_pass_rate = 0.6\ncorrected_rate = true\nmin_agreement = 0.8").code == 0
     assert gate("min_pass_rate = 0.601\ncorrected_rate = true").code == 1
+
+
+def test_the_same_words_after_other_tool_calls_are_another_answer(rows, calibrate):
+    acted = [{"role": "assistant", "content": "", "tool_calls": [{"function": "delete", "arguments": {}}]}]
+    write_log("log.json", [judged(n, metadata={"half": "ab"[n % 2]}, messages=acted) for n in range(500)])
+    assert "not this run's" in calibrate().err
 
 
 def test_stored_figures_decide_nothing(rows, gate, verdict):

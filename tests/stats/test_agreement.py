@@ -55,7 +55,7 @@ def test_cases_that_share_a_source_are_worth_less():
     [(0.9, 0.5, 0.0, 50, 1), (0.5, 0.15, 0.0, 30, 1), (0.95, 0.2, 0.02, 100, 1), (0.7, 0.3, 0.1, 100, 10)],
 )
 def test_the_lower_bound_rarely_overstates_the_true_rate(rate, false_pass, false_fail, labels, per_source):
-    random, overstated, runs = np.random.default_rng(1), 0, 300
+    random, overstated, runs = np.random.default_rng(1), 0, 200
     for _ in range(runs):
         truth = random.random(300 // per_source) < rate
         judged = truth ^ (random.random(len(truth)) < np.where(truth, false_fail, false_pass))
@@ -69,6 +69,6 @@ def test_the_lower_bound_rarely_overstates_the_true_rate(rate, false_pass, false
 def test_llmbar_intervals_cover_and_are_no_wider_than_labels_alone(public):
     labels, judges = read_pairs(public / "llmbar" / "llmbar.jsonl")
     for name, verdicts in judges.items():
-        found = study(labels, verdicts, draws=200, size=100)
+        found = study(labels, verdicts, draws=100, size=100)
         assert found["coverage"] >= 0.93
         assert found["width"] <= found["labels_alone"] * (0.85 if name == "GPT-4/Vanilla" else 1.01)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
+from unicodedata import normalize
 
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import Location
@@ -54,13 +55,11 @@ def _rows(path: Location, encoding: str | None) -> Iterator[_Row]:
             raise VerdictError(f"{place}: two columns differ only in letter case or spacing. Rename one.")
         names.update(dict.fromkeys(row))
         labelled = labelled or "label" in cells
-        word = cells.get("label", "")
-        if word.casefold() not in _WORDS:
+        word = normalize("NFKC", cells.get("label", "")).rstrip(".").casefold()
+        if word not in _WORDS:
             raise VerdictError(f"{place}: the label {clip(word, 40)!r} is not pass or fail. Leave it empty if unsure.")
         case = next((cells[name] for name in _CASE_COLUMNS if name in cells), "")
-        yield _Row(
-            place, _WORDS[word.casefold()], cells.get("key", ""), case, cells.get("epoch", ""), cells.get("answer")
-        )
+        yield _Row(place, _WORDS[word], cells.get("key", ""), case, cells.get("epoch", ""), cells.get("answer"))
     if names and not labelled:
         raise VerdictError(f"{path} has no column named label. Its columns are {listing(list(names), 12)}.")
 

@@ -5,13 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
+from msgspec import Struct
+
 from inspect_verdict.base.canonical import digest_of
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.text import count, listing, suggest
 from inspect_verdict.cases.values import text_of
 from inspect_verdict.evidence.container import open_log
 from inspect_verdict.evidence.identity import given_sample
-from inspect_verdict.evidence.layout import Sample, decode
+from inspect_verdict.evidence.layout import Message, Sample, decode
 from inspect_verdict.evidence.multivon.layout import SavedReport
 from inspect_verdict.evidence.records import Attempt, Detail, Run
 from inspect_verdict.evidence.report import Report
@@ -61,23 +63,36 @@ def fingerprinted(report: Report, run: Run, cases: Iterable[str]) -> Iterator[tu
     trials = answered(run)
     wanted = [attempt for case in cases for attempt in trials.get(case, ())]
     details = {(attempt.case_id, attempt.epoch): detail for attempt, detail in report.details(wanted)}
+    calls = {(attempt.case_id, attempt.epoch): _tool_calls(text) for attempt, text in _logged(report, wanted)}
     for attempt in wanted:
         detail = details[attempt.case_id, attempt.epoch]
-        # With no final answer, as from some agents, only the execution itself says what was looked at.
-        shown = detail.answer or [detail.uuid]
+        # Two agents can both say "Done", so what they did is part of the answer.
+        made = calls.get((attempt.case_id, attempt.epoch))
+        shown = [detail.answer, made] if made else detail.answer or ""
         yield attempt, detail, digest_of([attempt.case_id, attempt.epoch, attempt.digest, shown])[:16]
+
+
+class _Conversation(Struct):
+    messages: list[Message] = []
+
+
+def _tool_calls(sample: bytes) -> list[list[object]]:
+    calls = (call for message in decode(sample, _Conversation).messages for call in message.tool_calls or ())
+    return [[call.get("function"), call.get("arguments")] for call in calls]
+
+
+def _logged(report: Report, attempts: Sequence[Attempt]) -> Iterator[tuple[Attempt, bytes]]:
+    """Each attempt's sample as JSON, if it is in an Inspect log."""
+    for name in {attempt.log for attempt in attempts}:
+        with open_log(report.logs[name].location, report.logs[name].shown) as log:
+            if not isinstance(log, SavedReport):
+                yield from ((item, bytes(log.sample(item.position))) for item in attempts if item.log == name)
 
 
 def metadata_texts(report: Report, attempts: Sequence[Attempt], keys: Sequence[str]) -> dict[Attempt, dict[str, str]]:
     """The values of `keys` as each case's dataset gave them, where no solver or judge has written."""
-    given = {}
-    for name in {attempt.log for attempt in attempts} if keys else ():
-        with open_log(report.logs[name].location, report.logs[name].shown) as log:
-            if isinstance(log, SavedReport):
-                raise VerdictError("metadata can be shown from Inspect logs only.")
-            for attempt in (attempt for attempt in attempts if attempt.log == name):
-                document = log.sample(attempt.position)
-                given[attempt] = given_sample(decode(document, Sample), document).metadata or {}
+    samples = _logged(report, attempts if keys else ())
+    given = {attempt: given_sample(decode(text, Sample), text).metadata or {} for attempt, text in samples}
     known = {key for metadata in given.values() for key in metadata}
     for key in keys:
         if key not in known:
