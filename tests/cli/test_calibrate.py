@@ -188,6 +188,19 @@ def test_the_same_words_after_other_tool_calls_are_another_answer(rows, calibrat
     assert "not this run's" in calibrate().err
 
 
+@pytest.mark.parametrize(("agreement", "location", "code"), [(0.5, None, 1), (0.99, None, 2), (0.5, "any", 2)])
+def test_a_judge_that_its_calibration_does_not_vouch_for_shows_no_regression(
+    rows, gate, verdict, agreement, location, code
+):
+    gate(f"min_pass_rate = 0\nmin_agreement = {agreement}")
+    scorers = [{"name": "match", "options": {"location": location}}]
+    for name, value in (("before.json", "C"), ("after.json", None)):
+        write_log(name, [judged(n, value, metadata={"half": "ab"[n % 2]}) for n in range(500)], scorers=scorers)
+    assert verdict("gate", "after.json", "--baseline", "before.json", "--policy", "policy/p.toml").code == code
+    compared = verdict("compare", "before.json", "after.json", "--policy", "policy/p.toml", "--fail-on-regression")
+    assert (compared.code, "incomparable" in compared.out) == (code, code == 2)
+
+
 def test_stored_figures_decide_nothing(rows, gate, verdict):
     gate("min_pass_rate = 0.75\ncorrected_rate = true")
     stored = json.loads(Path("policy/judge.json").read_text())

@@ -6,7 +6,8 @@ from inspect_verdict.base.text import count, listing, percent
 from inspect_verdict.decide.calibration import Calibration
 from inspect_verdict.decide.claims import Standard
 from inspect_verdict.decide.findings import Finding, Kind
-from inspect_verdict.decide.measure import SHOWN_CONFIDENCE, Scope
+from inspect_verdict.decide.measure import SHOWN_CONFIDENCE, Scope, scopes
+from inspect_verdict.decide.policy import AcceptancePolicy
 from inspect_verdict.decide.quality import quality, rejection
 from inspect_verdict.decide.sampling import fingerprinted
 from inspect_verdict.decide.sufficiency import scope_finding
@@ -24,23 +25,41 @@ def calibrated_quality(
     sufficient: Sequence[tuple[Scope, bool]],
     standard: Standard | None,
 ) -> Iterator[Finding]:
-    """In place of `quality`, for the check's scopes, each with whether its evidence suffices. The first is `all`.
-
-    A judge that is not the calibrated one, or that agrees too little, can neither accept nor reject.
-    """
-    if stale := _stale(report, counted, column, calibration):
-        yield stale
-        return
-    wanted, labels = column.requirement, Labels.of(calibration.labelling, counted.run)
-    if wanted.min_agreement is not None:
-        yield (agreement := _agreement(sufficient[0][0], labels, wanted.min_agreement, standard))
-        if agreement.kind is Kind.EVIDENCE:
+    """In place of `quality`, for the check's scopes, each with whether its evidence suffices. The first is `all`."""
+    if found := _standing(report, counted, column, calibration, sufficient[0][0], standard):
+        yield found
+        if found.kind is Kind.EVIDENCE:
             return
+    labels = Labels.of(calibration.labelling, counted.run)
     for scope, suffices in sufficient:
-        if wanted.corrected_rate:
+        if column.requirement.corrected_rate:
             yield _corrected(scope, labels, suffices, standard, len(sufficient) * len(counted.columns))
         else:
             yield from quality(scope, suffices, standard)
+
+
+def distrusted(report: Report, counted: Tally, policy: AcceptancePolicy) -> Iterator[tuple[str, str]]:
+    """Each calibrated check whose verdicts count for nothing in this run, with the reason."""
+    columns = {
+        c.requirement.name: (c, path) for c in counted.columns if c.check and (path := c.requirement.calibration)
+    }
+    standard = Standard(policy.confidence, 1) if policy.confidence else None
+    for scope in scopes(counted, policy) if columns else ():
+        if scope.name == "all" and scope.check in columns:
+            column, path = columns[scope.check]
+            found = _standing(report, counted, column, Calibration.load(path), scope, standard)
+            if found and found.kind is Kind.EVIDENCE:
+                yield scope.check, found.message.removeprefix(f"{scope.check}: ")
+
+
+def _standing(
+    report: Report, counted: Tally, column: Column, calibration: Calibration, scope: Scope, standard: Standard | None
+) -> Finding | None:
+    """A judge that is not the calibrated one, or that agrees too little, can neither accept nor reject."""
+    stale, least = _stale(report, counted, column, calibration), column.requirement.min_agreement
+    if stale or least is None:
+        return stale
+    return _agreement(scope, Labels.of(calibration.labelling, counted.run), least, standard)
 
 
 def _stale(report: Report, counted: Tally, column: Column, calibration: Calibration) -> Finding | None:

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.decide.calibrated import distrusted
 from inspect_verdict.decide.changes import Grades, PairedScope, Row
 from inspect_verdict.decide.comparability import obstacles
 from inspect_verdict.decide.measure import Thresholds
@@ -51,6 +52,8 @@ def pair_runs(
     else:
         pairing = pair_prompts(before, after, *reports) if rules.allow_legacy_identity else Pairing()
     blocked = {name: list(obstacles(name, runs[0].info, runs[1].info, rules.allow_engine_change)) for name in grades}
+    for check_name, reason in distrusted(reports[1], after, policy):
+        blocked[check_name].append(reason)
     slices = {part.tag: part for part in policy.slices}
     scopes = []
     for old, new in zip(before.columns, after.columns, strict=True):
