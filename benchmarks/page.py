@@ -35,20 +35,21 @@ def report(path: Path, size: int) -> Report:
     return Report.load(write_log(path, samples))
 
 
-def seconds(work: Callable[[], object]) -> float:
-    start = time.perf_counter()
+def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
+    start = clock()
     work()
-    return time.perf_counter() - start
+    return clock() - start
 
 
-def browse(browser: Browser, path: Path, size: int) -> tuple[float, float]:
-    """From navigation until the cases are listed, and from typing the last id until it alone is."""
+def browse(browser: Browser, path: Path) -> tuple[float, float]:
+    """From navigation until the cases are listed: by the clock, and in CPU time of the page's process."""
     page = browser.new_page()
+    tools = page.context.new_cdp_session(page)
+    tools.send("Performance.enable")
     opening = seconds(lambda: (page.goto(path.as_uri()), page.wait_for_selector(".case")))
-    found = page.get_by_text("Showing 1 of 1 case.")
-    search = seconds(lambda: (page.fill("#search", f"case-{size - 1:06}"), found.wait_for()))
+    metrics = {metric["name"]: metric["value"] for metric in tools.send("Performance.getMetrics")["metrics"]}
     page.close()
-    return opening, search
+    return opening, metrics["ProcessTime"]
 
 
 def main(size: int) -> None:
@@ -62,11 +63,11 @@ def main(size: int) -> None:
         }
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         path = Path(folder, "page.html")
-        print("| Page | Size | Write | Open | First search |\n|---|--:|--:|--:|--:|")
+        print("| Page | Size | Write, CPU | Open, clock | Open, CPU |\n|---|--:|--:|--:|--:|")
         for name, result in results.items():
-            write = median(seconds(lambda r=result: path.write_text(to_html(r), "utf-8")) for _ in range(ROUNDS))
-            opening, search = map(median, zip(*(browse(browser, path, size) for _ in range(ROUNDS)), strict=True))
-            print(f"| {name} | {path.stat().st_size / 1e6:.1f} MB | {write:.1f} s | {opening:.1f} s | {search:.1f} s |")
+            write = seconds(lambda r=result: path.write_text(to_html(r), "utf-8"), time.process_time)
+            opening, busy = map(median, zip(*(browse(browser, path) for _ in range(ROUNDS)), strict=True))
+            print(f"| {name} | {path.stat().st_size / 1e6:.1f} MB | {write:.1f} s | {opening:.1f} s | {busy:.1f} s |")
 
 
 if __name__ == "__main__":

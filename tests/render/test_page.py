@@ -170,7 +170,7 @@ def test_hostile_text_is_shown_as_it_was_written_and_makes_no_element(show, tmp_
     page.select_option("#tag", index=1)
     case = opened(page)
     assert set(case.locator(".text").all_text_contents()) == {visible(text)}
-    assert (page.locator("img").count(), page.locator("script").count()) == (0, 2)
+    assert (page.locator("img").count(), page.locator("script:not([type])").count()) == (0, 1)
 
 
 def test_a_case_that_blocks_for_an_error_shows_the_error_and_not_a_failure_that_is_allowed(show, tmp_path):

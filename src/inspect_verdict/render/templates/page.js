@@ -1,5 +1,5 @@
 "use strict";
-// Text from logs reaches the document only through textContent, or in templates that were escaped when written.
+// Text from logs reaches the document only through textContent, or in markup that was escaped when written.
 const byId = (id) => document.getElementById(id);
 const number = (value) => value.toLocaleString("en-US");
 const PAGE = 50;
@@ -36,8 +36,12 @@ function setUpCases(data) {
     ({ run, mark: marks[mark], words, checks: checks.map((at) => states[at]), tags, findings, blocking, ran }));
   const filter = { show: "All", finding: null };
   const texts = new Map();
-  const detail = (index) => byId(`case-${index}`)?.content;
   let matches = [];
+
+  function detail(index) {
+    const markup = byId(`case-${index}`)?.textContent;
+    return markup && Object.assign(document.createElement("template"), { innerHTML: markup }).content;
+  }
 
   function searchText(index) {
     if (!texts.has(index)) {
@@ -54,8 +58,9 @@ function setUpCases(data) {
     if (runs.length > 1) chips.push(element("li", "soft", runs[group.run].title));
     chips.push(...group.tags.map((tag) => element("li", "soft", `tag: ${tag}`)));
     const node = element("div", "body", element("ul", "checks", ...chips));
-    if (detail(index)) {
-      node.append(detail(index).querySelector(".detail").cloneNode(true));
+    const full = detail(index);
+    if (full) {
+      node.append(full.querySelector(".detail"));
     } else if (group.ran) {
       const command = `${runs[group.run].show} --case '${ids[index].replaceAll("'", "'\\''")}'`;
       node.append(element("p", "soft small", "This case's text was left out to keep the page small. To see it:"));
@@ -67,7 +72,7 @@ function setUpCases(data) {
   }
 
   function row(index) {
-    const previews = Array.from(detail(index)?.querySelectorAll(".preview") ?? [], (node) => node.cloneNode(true));
+    const previews = Array.from(detail(index)?.querySelectorAll(".preview") ?? []);
     const group = groups[groupOf[index]];
     if (!previews.length) previews.push(element("span", "preview soft", group.checks.find((check) => check.note)?.note ?? ""));
     const node = element("details", "case", element("summary", "", badge(group.mark), element("code", "id", ids[index]), ...previews));
