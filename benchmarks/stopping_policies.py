@@ -43,7 +43,7 @@ def scenarios():
     sliced = AcceptancePolicy(min_pass_rate=0.7, slices=(SliceRequirement("even"),))
     edges = [lambda n, shift=shift: (n + shift) % 400 < 280 for shift in (0, 120, 240)]
     yield "3 checks and a slice, all at the edge", run_of("run", *edges), sliced, None
-    yield "the same, one case under", run_of("run", lambda n: n < 279, lambda n: True), sliced, None
+    yield "2 checks and a slice, one case under", run_of("run", lambda n: n < 279, lambda n: True), sliced, None
     confident = AcceptancePolicy(min_pass_rate=0.7, confidence=0.95)
     yield "confidence, at the edge", last(confident, None, "indeterminate", lambda k: lambda n: n < k), confident, None
     margin = AcceptancePolicy(min_pass_rate=0).with_baseline(margin=0.1)

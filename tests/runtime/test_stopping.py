@@ -5,6 +5,7 @@ import inspect_ai
 import pytest
 from inspect_ai import Task
 from inspect_ai.dataset import Sample
+from inspect_ai.log import write_eval_log
 from inspect_ai.model import ModelOutput
 from inspect_ai.scorer import match
 from inspect_ai.solver import solver
@@ -129,6 +130,21 @@ def test_without_a_valid_rule_everything_runs_and_the_gate_says_why(tmp_path, po
     decision = policy.evaluate(Report.load(evaluate(task, tmp_path, limit=change.get("limit")).location))
     assert counts(decision)[0] == change.get("limit", 14)
     assert why in decision.findings[-1].message
+
+
+def test_an_error_that_ends_the_task_leaves_no_trial_waiting(tmp_path):
+    task = quiz(StopEarly(LOW, seed=SEED), lambda place, tries: "error" if place == 0 else "yes")
+    log = evaluate(task, tmp_path, fail_on_error=True)
+    assert (log.status, LOW.evaluate(Report.load(log.location)).decision) == ("error", "indeterminate")
+
+
+def test_a_log_that_is_scored_again_is_judged_on_its_new_scores(tmp_path):
+    log = evaluate(quiz(StopEarly(LOW, seed=SEED)), tmp_path)
+    for location, target, answer in (("any", "yes", "accept"), ("exact", "no", "indeterminate")):
+        for sample in log.samples:
+            sample.target = target
+        write_eval_log(inspect_ai.score(log, match(location), action="overwrite"), tmp_path / "again.eval")
+        assert LOW.evaluate(Report.load(tmp_path / "again.eval")).decision == answer
 
 
 def test_one_stopper_keeps_two_models_apart(tmp_path):
