@@ -34,7 +34,7 @@ def run(verdict, tmp_path, monkeypatch):
 
 
 def test_each_task_of_a_file_stops_early_and_reports_its_calls(run):
-    printed = run("evals/quiz.py", "--stop-early", "--min-pass-rate", 0.3)
+    printed = run("evals/*.py", "-T", "file=rows.jsonl", "--stop-early", "--min-pass-rate", 0.3)
     assert (printed.code, len(printed.json["stops"])) == (0, 2)
     assert all(stop["model_calls"] == stop["trials"] < 15 for stop in printed.json["stops"])
 

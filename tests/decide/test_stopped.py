@@ -70,6 +70,14 @@ def test_a_reject_names_the_failed_cases(gate):
     assert set(decision.findings[0].cases) == set(ORDER[:30])
 
 
+def test_a_reject_leaves_the_other_checks_unsettled(gate):
+    decision = gate([trial(place, scores={"match": "I", "other": "CI"[place % 2]}) for place in range(30)])
+    assert [(found.check, found.code) for found in decision.findings[:2]] == [
+        ("match", "pass_rate"),
+        ("other", "unsettled"),
+    ]
+
+
 def test_a_stop_survives_import(tmp_path):
     import_logs([stopped_log(tmp_path / "log.json", trials("C" * 30))], tmp_path / "report")
     assert HALF.evaluate(Report.load(tmp_path / "report")).decision == "accept"

@@ -45,7 +45,7 @@ def decide(report: Report, pins: Pins, baseline: Report | None) -> Decision:
             findings += _run_findings(report, counted, measured[run], pins, standard, whole=True)
             findings += [stopped] if stopped else []
             continue
-        tallies[run], measured[run] = stopped.tally, scopes(stopped.tally, policy)
+        tallies[run], measured[run] = stopped.tally, list(stopped.scopes)
         findings += _run_findings(report, stopped.tally, measured[run], pins, standard, whole=False)
         findings += list(stopped.findings(findings))
         if comparison is not None and pair:

@@ -14,6 +14,7 @@ from inspect_verdict.decide.paired_runs import PairedRuns
 from inspect_verdict.decide.pins import Pins
 from inspect_verdict.decide.quality import rejection
 from inspect_verdict.decide.stopping import RULE, Known, Rule
+from inspect_verdict.decide.sufficiency import scope_finding
 from inspect_verdict.decide.tally import Column, Tally
 from inspect_verdict.decide.watches import MarginWatch, RateWatch, Watch
 from inspect_verdict.evidence.records import StopPlan
@@ -40,11 +41,12 @@ class Stop(Struct, frozen=True, kw_only=True):
 
 @dataclass(frozen=True)
 class Stopped:
-    """`tally` puts the skipped cases down to the stop."""
+    """`tally` and its `scopes` put the skipped cases down to the stop."""
 
     stop: Stop
     known: Known
     tally: Tally
+    scopes: Sequence[Scope]
 
     @property
     def _sure(self) -> str:
@@ -59,7 +61,8 @@ class Stopped:
             f"show that the full run would {stop.decision}, {self._sure}."
         )
         yield Finding(Kind.NOTE, "stopped_early", message, run=stop.run)
-        yield from self._grounds(RateWatch, others)
+        yield from (grounds := self._grounds(RateWatch, others))
+        yield from self._unsettled([*others, *grounds], "unsettled", "this")
 
     def compared(self, findings: Sequence[Finding], pair: PairedRuns) -> list[Finding]:
         """A comparison's findings. Its fixed-size test gives way to the stop's, and the gate says what is missing."""
@@ -71,10 +74,16 @@ class Stopped:
 
         kept = [found for found in findings if not gives_way(found)]
         kept[:0] = self._grounds(MarginWatch, kept)
-        if self.stop.decision is Answer.REJECT and not any(isinstance(w, MarginWatch) for w in self.known.refuted):
-            message = "The run stopped on a reject before the comparison with the baseline was settled."
-            kept.append(Finding(Kind.EVIDENCE, "not_compared", message, run=self.stop.run))
-        return kept
+        return [*kept, *self._unsettled(kept, "not_compared", "its change from the baseline")]
+
+    def _unsettled(self, others: Sequence[Finding], code: str, subject: str) -> list[Finding]:
+        """A reject says nothing of the checks that did not cause it, which must not look met."""
+        failed = {(f.check, f.scope) for f in others if f.kind is Kind.QUALITY and f.run == self.stop.run}
+        return [
+            scope_finding(scope, Kind.EVIDENCE, code, f"the run stopped on a reject before {subject} was settled.")
+            for scope in self.scopes
+            if self.stop.decision is Answer.REJECT and (scope.check, scope.name) not in failed
+        ]
 
     def _grounds(self, kind: type[Watch], others: Sequence[Finding]) -> list[Finding]:
         said = {
@@ -131,7 +140,7 @@ def derive(counted: Tally, pair: PairedRuns | None, pins: Pins) -> Stopped | Fin
         skipped=skipped,
         model_calls=plan.model_calls,
     )
-    return Stopped(stop, known, excused)
+    return Stopped(stop, known, excused, measured)
 
 
 def _mismatch(counted: Tally, plan: StopPlan, pins: Pins) -> str | None:

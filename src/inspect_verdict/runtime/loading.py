@@ -3,6 +3,8 @@
 import sys
 from contextlib import chdir
 from importlib.util import module_from_spec, spec_from_file_location
+from inspect import signature
+from logging import getLogger
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +17,7 @@ from inspect_verdict.base.text import suggest
 
 
 def load_tasks(task: Any, arguments: dict[str, Any]) -> list[Task]:
-    """`task` is a `Task`, a task function, a registered name, `FILE[@NAME]`, a folder, or a list of these."""
+    """`task` is a `Task`, a task function, a registered name, `FILE[@NAME]`, a folder, a glob, or a list of these."""
     if isinstance(task, Task):
         return [task]
     if isinstance(task, list | tuple):
@@ -23,12 +25,12 @@ def load_tasks(task: Any, arguments: dict[str, Any]) -> list[Task]:
     if callable(task):
         return [task(**arguments)]
     path, _, name = str(task).rpartition("@") if "@" in Path(task).name else (str(task), "", "")
-    if not Path(path).exists() or (Path(path).is_dir() and not list_tasks(path)):
+    found = list_tasks(path, absolute=True, root_dir=Path.cwd())
+    if not found:
         try:
             return [registry_create("task", str(task), **arguments)]
         except LookupError as error:
             raise VerdictError(f"Cannot load the task {str(task)!r}: {error}. Give a task file or name.") from error
-    found = list_tasks(path, absolute=True, root_dir=Path.cwd())
     chosen = [info for info in found if name in ("", info.name)]
     if not chosen:
         raise VerdictError(f"{path} has no task {name!r}. {suggest(name, [info.name for info in found])}")
@@ -46,6 +48,16 @@ def _from_file(file: Path, name: str, arguments: dict[str, Any]) -> Task:
     try:
         with chdir(file.parent):
             spec.loader.exec_module(module)
-            return registry_create("task", name, **arguments)
+            return registry_create("task", name, **_taken(getattr(module, name, None), arguments))
     finally:
         sys.path.remove(str(file.parent))
+
+
+def _taken(factory: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+    """An argument may be meant for another task of the file, so, as in Inspect, one that is not taken only warns."""
+    parameters = signature(factory).parameters if callable(factory) else None
+    if parameters is None or any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):
+        return arguments
+    for unused in arguments.keys() - parameters.keys():
+        getLogger(__name__).warning(f"The task {factory.__name__} takes no argument {unused!r}.")
+    return {name: value for name, value in arguments.items() if name in parameters}
