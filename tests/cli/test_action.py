@@ -109,7 +109,7 @@ def test_the_workflow_that_init_writes_runs(runner, verdict):
     verdict("init", "cases.csv")
     steps = yaml.safe_load(Path(".github/workflows/verdict.yml").read_text())["jobs"]["gate"]["steps"]
     install, *rest = (step for step in steps if "run" in step)
-    assert "INSPECT_VERDICT_SOURCE" in bash(install["run"], {**runner, "SOURCE": ""}).stderr
+    assert Path(install["env"]["SOURCE"]).is_file()
     assert [bash(step["run"], runner | step.get("env", {})).returncode for step in rest] == [0, 0]
     assert "accept" in Path(runner["GITHUB_STEP_SUMMARY"]).read_text().lower()
 
@@ -127,7 +127,7 @@ def test_actionlint_passes_the_action_and_every_workflow(tmp_path):
     documented = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)
     workflows = [
         yaml.safe_dump({"on": {"workflow_call": {"inputs": inputs}}, "jobs": {"steps": job}}),
-        workflow("tasks/a.py", "policy.toml", "mockllm/model", None),
+        workflow("tasks/a.py", "policy.toml", "mockllm/model", "./verdict.whl"),
         workflow("tasks/a.py", "policy.toml", "openai/gpt-4o", "git+https://example.org/verdict.git@abc"),
         *(re.sub(r"OWNER/inspect-verdict@\w+", "./", text) for text in documented),
     ]

@@ -1,11 +1,14 @@
 import json
 import re
+import subprocess
+import sys
 import tomllib
+from pathlib import Path
 
 import pytest
 
 from inspect_verdict.cases.manifest import CaseManifest
-from inspect_verdict.starter import workflow
+from inspect_verdict.starter import package
 from tests.support import ROOT, sample, write_log
 
 MOCK_ANSWER = "Default output from mockllm/model"
@@ -28,6 +31,7 @@ def snapshot(folder):
         ("2026 Q&A.csv", "Our quiz\n\nID;Prompt;Expected Output;Topic\na;Six sevens?;42;sums\n", "numeric", 1),
         ("json.jsonl", '{"input": "Zip code?", "target": "02134"}\n', "exact_match", 1),
         ("quiz.jsonl", '{"question": "Sky?", "options": ["red", "blue"], "answer": "B"}\n', "choice", 1),
+        ("quiz.csv", "Question,Option B,Option A,Answer\nSky?,blue,red,B\n", "choice", 1),
     ],
 )
 def test_what_is_written_from_data_runs_as_it_stands(verdict, project, name, text, check, code):
@@ -149,8 +153,10 @@ def test_tasks_with_different_checks_need_a_policy_each(verdict, project):
     [
         (None, None),
         ({"url": "file:///home/me/clone", "dir_info": {}}, None),
+        ({"url": "https://token@example.org/verdict.git", "vcs_info": {"vcs": "git", "commit_id": "abc"}}, None),
+        ({"url": "ssh://git@example.org/verdict.git", "vcs_info": {"vcs": "git", "commit_id": "abc"}}, None),
         (
-            {"url": "https://token@example.org/verdict.git", "vcs_info": {"vcs": "git", "commit_id": "abc"}},
+            {"url": "https://example.org/verdict.git", "vcs_info": {"vcs": "git", "commit_id": "abc"}},
             "git+https://example.org/verdict.git@abc",
         ),
     ],
@@ -162,4 +168,22 @@ def test_ci_installs_from_where_this_copy_came(project, monkeypatch, origin, sou
     if origin:
         (record / "direct_url.json").write_text(json.dumps(origin))
     monkeypatch.syspath_prepend(project)
-    assert workflow.installed_from() == source
+    assert package.installed_from() == source
+
+
+def test_the_copy_for_ci_installs_and_runs(verdict, project):
+    (project / "data.csv").write_text("question,answer\na,b\n")
+    [wheel] = (name for name in verdict("init", "data.csv", "--json").json["files"] if name.endswith(".whl"))
+    if not (uv := Path(sys.executable).with_name("uv")).exists():
+        pytest.skip("uv is not installed")
+    install = [uv, "pip", "install", "-q", "--no-deps", "--offline", "--no-cache", "--python", sys.executable]
+    subprocess.run([*install, "--target", "site", wheel], check=True)
+    copied, source = (snapshot(folder / "inspect_verdict") for folder in (project / "site", ROOT / "src"))
+    assert sorted(copied.values()) == sorted(data for path, data in source.items() if path.suffix != ".pyc")
+    shown = [sys.executable, "site/bin/verdict", "manifest", "show", "manifests/data.json"]
+    assert b"1 case" in subprocess.check_output(shown, env={"PYTHONPATH": "site"})
+
+
+def test_a_lone_file_becomes_the_split_that_is_named(verdict, project):
+    (project / "data.csv").write_text("question,answer\na,b\n")
+    assert "in the split dev" in verdict("init", "data.csv", "--split", "dev").out

@@ -26,7 +26,7 @@ from inspect_verdict.render.plain import one_line
 @click.option("--split", metavar="NAME", help="The split to run. Default: the only one, or test.")
 @click.option("--encoding", metavar="NAME", help="The text files' encoding, such as cp1252. Default: UTF-8.")
 @click.option("--model", help="The model that the workflow tests. Default: mockllm/model, which needs no key.")
-@click.option("--install-from", metavar="URL", help="Where CI gets this package. Default: where this copy came from.")
+@click.option("--install-from", metavar="URL", help="Where CI gets this package. Default: its URL, or else a copy.")
 @json_option
 def init(source: str, folder: str, as_json: bool, **options: Any) -> None:
     """Start from a data file, or from logs. No file is ever replaced.
@@ -41,8 +41,8 @@ def init(source: str, folder: str, as_json: bool, **options: Any) -> None:
     """
     from inspect_verdict.base.files import is_url
     from inspect_verdict.starter.evidence import is_evidence, start_from_evidence
+    from inspect_verdict.starter.package import installed_from
     from inspect_verdict.starter.project import start_from_data
-    from inspect_verdict.starter.workflow import installed_from
 
     if not is_url(source) and not Path(source).exists():
         raise VerdictError(f"{source}: no such file or folder. Name a data file or logs: `verdict init SOURCE`.")

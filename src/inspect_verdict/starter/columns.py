@@ -1,5 +1,6 @@
 """Telling from their names which columns hold a case."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -42,5 +43,19 @@ def guess_columns(present: Sequence[str], given: Mapping[str, Any]) -> Columns:
             fields[field] = found[0]
         if field in _REQUIRED and not fields.get(field):
             raise VerdictError(f"no column is clearly the {field}. Name one with {flag}: {listing(present, 30)}.")
+    if "choices" not in fields:
+        fields["choices"] = _spread_choices([name for name in present if fold(name) not in taken]) or ""
     fields.setdefault("tags", tuple(named(_TAGS)))
     return Columns(**{field: value for field, value in fields.items() if value not in ("", ("",))})
+
+
+def _spread_choices(present: Sequence[str]) -> tuple[str, ...]:
+    """Columns such as A to D, or option_1 to option_4. Without them a letter would be judged as the answer itself."""
+    marked = {
+        found[1] or found[2]: name
+        for name in present
+        if (found := re.fullmatch(r"(?:option|choice|answer)?([a-j])|(?:option|choice)(\d)", fold(name)))
+    }
+    marks = "".join(sorted(marked))
+    in_order = any(series.startswith(marks) for series in ("abcdefghij", "0123456789", "123456789"))
+    return tuple(marked[mark] for mark in marks) if len(marks) > 1 and in_order else ()

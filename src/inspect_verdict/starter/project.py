@@ -17,8 +17,9 @@ from inspect_verdict.cases.manifest import CaseManifest
 from inspect_verdict.cases.mapping import Columns
 from inspect_verdict.cases.sources import Source, open_source
 from inspect_verdict.starter.columns import USUAL, guess_columns
+from inspect_verdict.starter.package import wheel_name, write_wheel
 from inspect_verdict.starter.policy import policy_for_manifest
-from inspect_verdict.starter.workflow import SOURCE_VARIABLE, secret_for, workflow
+from inspect_verdict.starter.workflow import secret_for, workflow
 
 POLICY = "policy.toml"
 WORKFLOW = ".github/workflows/verdict.yml"
@@ -70,13 +71,16 @@ def start_from_data(
 ) -> Started:
     name = _identifier(source.resolve().name.partition(".")[0])
     paths = {"manifest": f"manifests/{name}.json", "task": f"tasks/{name}_qa.py"}
-    refuse_existing(folder, [*paths.values(), POLICY, WORKFLOW])
+    wheel = f".github/verdict/{wheel_name()}"
+    package = {} if install else {wheel: write_wheel}
+    refuse_existing(folder, [*paths.values(), POLICY, WORKFLOW, *package])
     present = _column_names(source, columns, encoding)
     try:
         mapping = guess_columns(present, columns)
     except VerdictError as error:
         raise VerdictError(f"{source}: {error}") from error
-    manifest = CaseManifest.build(source, mapping, encoding=encoding)
+    lone = split if split and source.is_file() else ()
+    manifest = CaseManifest.build(source, mapping, lone, encoding=encoding)
     split = manifest.split_name(split)
     cases = [case for _, case in manifest.cases(split)]
     if not any(case.target for case in cases):
@@ -91,12 +95,13 @@ def start_from_data(
         paths["manifest"]: manifest.save,
         paths["task"]: task,
         POLICY: policy_for_manifest(paths["manifest"], split, judge, (tag for case in cases for tag in case.tags)),
-        WORKFLOW: workflow(paths["task"], POLICY, model, install),
+        WORKFLOW: workflow(paths["task"], POLICY, model, install or f"./{wheel}"),
+        **package,
     }
     write_new(folder, files)
     chosen = [f"{count(len(cases), 'case')} in the split {split}, judged by {judge}", *_described(mapping, present)]
     command = ["verdict", "run", str(folder / paths["task"]), "--policy", str(folder / POLICY), "--model", model]
-    return Started(list(files), chosen, list(_to_do(source, folder, cases, model, install)), command)
+    return Started(list(files), chosen, list(_to_do(source, folder, cases, model)), command)
 
 
 def _column_names(source: Path, columns: Mapping[str, Any], encoding: str | None) -> list[str]:
@@ -133,7 +138,7 @@ def _not_numbers(cases: Sequence[Case]) -> list[str]:
     return [case.id for case in cases if not all(_NUMBER.fullmatch(text.strip()) for text in case.target)]
 
 
-def _to_do(source: Path, folder: Path, cases: Sequence[Case], model: str, install: str | None) -> Iterator[str]:
+def _to_do(source: Path, folder: Path, cases: Sequence[Case], model: str) -> Iterator[str]:
     if bare := [case.id for case in cases if not case.target]:
         yield f"Give a target to {count(len(bare), 'case')} ({listing(bare)}): without one a case cannot be measured."
     if 0 < len(wordy := _not_numbers(cases)) <= len(cases) / 2 and not any(case.choices for case in cases):
@@ -144,8 +149,6 @@ def _to_do(source: Path, folder: Path, cases: Sequence[Case], model: str, instal
         yield f"Name your model in {WORKFLOW}. {model} gives one fixed answer, so it is rejected."
     if secret := secret_for(model):
         yield f"Add the repository secret {secret}."
-    if install is None:
-        yield f"Set the repository variable {SOURCE_VARIABLE} to the git+https:// URL that CI installs this tool from."
 
 
 def refuse_existing(folder: Path, names: Sequence[str]) -> None:

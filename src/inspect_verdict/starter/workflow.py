@@ -2,13 +2,10 @@
 
 import json
 import re
-from importlib.metadata import distribution
-from urllib.parse import urlsplit
 
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.text import redact
 
-SOURCE_VARIABLE = "INSPECT_VERDICT_SOURCE"
 _PROVIDERS = {
     "anthropic": ("anthropic", "ANTHROPIC_API_KEY"),
     "google": ("google-genai", "GOOGLE_API_KEY"),
@@ -40,8 +37,7 @@ jobs:
       - name: Install
         env:
           SOURCE: {source}
-        run: |
-          pip install "${{SOURCE:?Set the repository variable {variable} to a git URL or wheel}}"{package}
+        run: pip install "$SOURCE"{package}
 
       - name: Evaluate and gate
         env:
@@ -65,14 +61,13 @@ jobs:
 """
 
 
-def workflow(task: str, policy: str, model: str, source: str | None) -> str:
-    """`source` is what pip installs this package from. Without one, a repository variable must say."""
-    if source and re.match(r"[\w.-]+\s*(?:$|[\[<>=!~])", source) and not source.endswith((".whl", ".tar.gz", ".")):
+def workflow(task: str, policy: str, model: str, source: str) -> str:
+    """`source` is what pip installs this package from."""
+    if re.match(r"[\w.-]+\s*(?:$|[\[<>=!~])", source) and not source.endswith((".whl", ".tar.gz", ".")):
         raise VerdictError(f"{source!r} would be looked up by name. Give a git+https:// URL, or a path with a slash.")
     package, key = _PROVIDERS.get(model.partition("/")[0], ("", ""))
     return _WORKFLOW.format(
-        source=_literal(source) if source else f"${{{{ vars.{SOURCE_VARIABLE} }}}}",
-        variable=SOURCE_VARIABLE,
+        source=_literal(source),
         package=package and f" {package}",
         model=_literal(model),
         key=key and f"\n          {key}: ${{{{ secrets.{key} }}}}",
@@ -83,20 +78,6 @@ def workflow(task: str, policy: str, model: str, source: str | None) -> str:
 
 def secret_for(model: str) -> str | None:
     return _PROVIDERS.get(model.partition("/")[0], (None, None))[1]
-
-
-def installed_from() -> str | None:
-    """Where pip got this package, pinned to its commit, if another machine can get it there too."""
-    origin = json.loads(distribution("inspect-verdict").read_text("direct_url.json") or "{}")
-    address = urlsplit(origin.get("url", ""))
-    if address.scheme not in ("https", "ssh"):
-        return None
-    # A token may stand before the host or in the query; ssh needs its user.
-    host = address.netloc if address.scheme == "ssh" else address.netloc.rpartition("@")[2]
-    url = f"{address.scheme}://{host}{address.path}"
-    if vcs := origin.get("vcs_info"):
-        url = f"{vcs['vcs']}+{url}@{vcs['commit_id']}"
-    return url + (f"#subdirectory={origin['subdirectory']}" if "subdirectory" in origin else "")
 
 
 def _literal(text: str) -> str:
