@@ -138,3 +138,18 @@ def test_xquad_leaks_when_split_by_question_and_not_by_passage(public):
         CaseManifest.build({"train": rows[::2], "test": rows[1::2]}, columns)
     by_passage = {split: [row for row in rows if row["n"] % 2 == odd] for odd, split in enumerate(("train", "test"))}
     assert sum(map(len, CaseManifest.build(by_passage, columns).splits.values())) == 1190
+
+
+@pytest.mark.parametrize(
+    ("train", "test"),
+    [
+        ({"q": "Who?\u200b"}, {"q": "\ufeffWho?"}),
+        ({"q": "Who?", "context": ["x", "y"]}, {"q": "Who?", "context": ["y", "x"]}),
+        ({"q": "Who?", "doc": 7.0}, {"q": "When?", "doc": 7}),
+        ({"q": "Who?", "doc": "Annual  report"}, {"q": "When?", "doc": "Annual report"}),
+    ],
+)
+def test_a_leak_is_not_hidden_by_how_a_file_was_exported(train, test):
+    splits = {name: [{"context": None, "doc": None, **row}] for name, row in (("train", train), ("test", test))}
+    with pytest.raises(VerdictError, match=r"^Leak"):
+        CaseManifest.build(splits, Columns("q", context="context", source_id="doc"))

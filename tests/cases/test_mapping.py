@@ -25,6 +25,7 @@ def test_a_column_that_is_not_mapped_changes_nothing():
     [
         ({"a": {"text": ["x", "y"]}}, {"target": "a.text"}, ("x", "y")),
         ({"a": {"text": []}}, {"target": "a.text"}, ()),
+        ({"a": " "}, {"target": "a"}, ()),
         ({"a": "x", "b": "", "c": 0}, {"target": ("a", "b", "c")}, ("x", "0")),
         ({"a": '["x", "y"]'}, {"target": "a"}, ('["x", "y"]',)),
         ({"a": '["x", "y"]'}, {"target": "a", "json_columns": "a"}, ("x", "y")),
@@ -41,6 +42,8 @@ def test_targets(row, columns, targets):
         (["x", "y", "z"], [0, 2], None),
         (["x", "y", "z"], ["a", "(C)"], None),
         ('["x", "y", "z"]', ["x", "z"], None),
+        ("['x', 'y', 'z']", ["X", "z"], None),
+        ({"text": ["x", "y", "z"], "label": ["C", "B", "A"]}, ["C", "A"], "letter"),
         (["x", "y", "z"], [1, 3], "number"),
         ([2, 1, 0], [2, 0], "text"),
         ([10, 1, 30], [10, 30], None),
@@ -65,6 +68,12 @@ def test_choices_in_columns_of_their_own_equal_a_list():
         ([{"c": ["x", "y"], "a": n} for n in (1, 2)], {"target": "a", "choices": "c"}, "row 2: .* none of the choices"),
         ([{"c": "x|y"}], {"choices": "c"}, "row 1: 'x|y' is not JSON"),
         ([{"a": "#### 1"}, {"a": "2"}], {"target": "a", "target_pattern": "#### (.*)"}, "row 2: .* does not match"),
+        ([{"c": "['x' 'y']"}], {"choices": "c"}, "is not JSON"),
+        ([{"c": {"Paris": 1, "Rome": 0}}], {"choices": "c"}, "hold scores"),
+        ([{"c": {"choices": ["x", "y"], "labels": [1, 0]}}], {"choices": "c"}, "such as COLUMN.choices"),
+        ([{"c": ["x", "", "z"], "a": "B"}], {"target": "a", "choices": "c"}, "none of the choices"),
+        ([{"a": [{"text": "x", "answer_start": 0}]}], {"target": "a"}, "such as a.text"),
+        ([{"q": [{"role": "system", "content": "x"}, {"role": "user", "content": ""}]}], {}, "message is empty"),
         ([{"a": "1"}], {"target": "a", "target_pattern": "("}, "not valid"),
         ([{"a": {"text": ["x"]}}], {"target": "a"}, "such as a.text"),
         ([{"a": {"text": ["x"]}}], {"target": "a.txt"}, "The columns are: q, a, a.text"),
@@ -95,7 +104,40 @@ def test_a_row_may_leave_out_an_optional_column():
     ],
 )
 def test_chat_formats_give_the_same_messages(chat):
-    assert cases([{"q": chat}])[0].input == (Message("system", "Be brief."), Message("user", "Hi"))
+    for cell in (chat, json.dumps(chat), repr(chat)):
+        assert cases([{"q": cell}])[0].input == (Message("system", "Be brief."), Message("user", "Hi"))
+
+
+def test_a_conversation_does_not_show_the_model_its_own_answer():
+    rows = [{"q": [{"role": "user", "content": "Six sevens?"}, {"role": "assistant", "content": "42"}]}]
+    with pytest.raises(VerdictError, match=r"--input q\.:-1, .* --target q\.-1\.content"):
+        cases(rows)
+    [(_, case)] = CaseManifest.build(rows, Columns("q.:-1", "q.-1.content")).cases(source=rows)
+    assert (case.input, case.target) == ("Six sevens?", ("42",))
+
+
+def test_a_tools_result_stays_with_the_call_that_it_names():
+    calls = {"role": "assistant", "tool_calls": [{"id": name, "name": name} for name in "fg"]}
+    results = [{"role": "tool", "tool_call_id": name, "content": name} for name in "gf"]
+    [case] = cases([{"q": [{"role": "user", "content": "?"}, calls, *results] * 2}])
+    assert [message.content for message in case.input] == ["?", "", "f", "g"] * 2
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        {"type": "image", "source": {"type": "base64", "media_type": "image/png", "data": "iVBORw=="}},
+        {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBORw=="}},
+        {"type": "input_image", "image_url": "data:image/png;base64,iVBORw=="},
+    ],
+)
+def test_providers_ways_to_send_an_image_give_the_same_bytes(part):
+    assert cases([{"q": [{"role": "user", "content": [part]}]}])[0].media == (Media("image/png", PNG[:4]),)
+
+
+@pytest.mark.parametrize("cell", ['["b", "a"]', '[ "a", "b" ]', "['a', 'b']"])
+def test_a_list_of_tags_may_be_spelt_as_json_or_as_pandas_writes_it(cell):
+    assert cases([{"q": "?", "t": cell}], tags="t")[0].tags == ("a", "b")
 
 
 @pytest.mark.parametrize(

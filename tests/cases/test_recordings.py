@@ -48,3 +48,16 @@ def test_an_empty_cell_is_a_lost_answer(tmp_path):
 def test_a_bad_recording_is_refused(tmp_path, content, message):
     with pytest.raises(VerdictError, match=message):
         recordings(tmp_path, "r.csv", content)
+
+
+def test_an_empty_answer_beside_an_error_was_not_measured(tmp_path):
+    rows = '{"id": 1, "output": "", "error": "timeout"}\n{"id": 2, "output": "", "error": null}'
+    recorded = recordings(tmp_path, "r.jsonl", rows)
+    assert (recorded.find("1", "?"), recorded.find("2", "?").output) == (None, "")
+
+
+def test_a_providers_whole_reply_is_not_judged_as_the_answer(tmp_path):
+    row = '{"id": 1, "output": {"choices": [{"message": {"role": "assistant", "content": "x"}}]}}'
+    with pytest.raises(VerdictError, match=r"replay_output=output\.choices\.0\.message\.content"):
+        recordings(tmp_path, "r.jsonl", row)
+    assert recordings(tmp_path, "r.jsonl", row, output="output.choices.0.message.content").find("1", "?").output == "x"

@@ -166,3 +166,48 @@ def test_parquet_does_not_give_a_call_the_arguments_of_other_calls(tmp_path):
     pq.write_table(pa.Table.from_pylist(rows), path := tmp_path / "t.parquet")
     columns = Columns("q", expected_tool_calls="calls")
     assert CaseManifest.build(path, columns).digest == CaseManifest.build(rows, columns).digest
+
+
+def folder_of(folder, names):
+    for name in names:
+        write_rows(folder / name, [{"q": name}])
+    return folder
+
+
+def test_a_split_may_be_a_folder_beside_a_file(tmp_path):
+    manifest = CaseManifest.build(folder_of(tmp_path, ["train.jsonl", "Test/a.jsonl", "Test/b.jsonl"]), Columns("q"))
+    assert {split: len(cases) for split, cases in manifest.splits.items()} == {"test": 2, "train": 1}
+
+
+@pytest.mark.parametrize(
+    ("names", "message"),
+    [
+        (["test-0-of-3.jsonl", "test-2-of-3.jsonl"], "whole set of shards"),
+        (["test-0-of-1.jsonl", "test-0-of-2.jsonl", "test-1-of-2.jsonl"], "whole set of shards"),
+        (["data/train.jsonl", "data/test.xlsx"], "test.xlsx .* cannot be read"),
+        (["train.jsonl", "test.jsonl.bz2"], "cannot be read"),
+    ],
+)
+def test_a_folder_that_would_lose_or_repeat_rows_is_refused(tmp_path, names, message):
+    with pytest.raises(VerdictError, match=message):
+        CaseManifest.build(folder_of(tmp_path, names), Columns("q"))
+
+
+def test_a_table_in_no_split_is_named(tmp_path, caplog):
+    CaseManifest.build(folder_of(tmp_path, ["train.jsonl", "holdout.json"]), Columns("q"))
+    assert caplog.messages == ["In no split, so not read: 'holdout.json'."]
+
+
+def test_data_that_moved_is_still_the_same_data(tmp_path):
+    manifest = CaseManifest.build(path := as_csv(tmp_path), COLUMNS)
+    moved = path.rename(tmp_path / "moved.csv")
+    with pytest.raises(VerdictError, match="If the data moved"):
+        manifest.verify()
+    assert manifest.verify(moved).same
+
+
+def test_a_parquet_column_that_is_not_mapped_is_not_read(tmp_path):
+    pq.write_table(pa.table({"Q": ["?"], "end": pa.array([2**62], pa.timestamp("us"))}), path := tmp_path / "t.parquet")
+    assert CaseManifest.build(path, Columns("q")).digest == CaseManifest.build([{"q": "?"}], Columns("q")).digest
+    with pytest.raises(VerdictError, match="cannot be read as Parquet"):
+        CaseManifest.build(path, Columns("q", "end"))

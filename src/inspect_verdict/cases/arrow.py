@@ -1,28 +1,41 @@
 """Rows of Arrow data, as the JSON or CSV that it was made from would give them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any, BinaryIO
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
 from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.cases.delimited import fold
 
 
-def parquet_rows(file: BinaryIO, name: str, label_names: bool) -> Iterator[Any]:
+def parquet_rows(file: BinaryIO, name: str, wanted: Collection[str]) -> Iterator[Any]:
+    """`wanted` are the mapped columns. A function names none: it gets them all, and class labels as numbers."""
     try:
         parquet = pq.ParquetFile(file)
         schema = parquet.schema_arrow
-        rows = without_padding((row for batch in parquet.iter_batches(1000) for row in batch_rows(batch)), schema)
+        if len(set(schema.names)) < len(schema.names):
+            raise VerdictError(f"{name} has two columns of one name. Rename one.")
+        batches = parquet.iter_batches(1000, columns=_needed(schema.names, wanted))
+        rows = without_padding((row for batch in batches for row in batch_rows(batch)), schema)
         features = (schema.metadata or {}).get(b"huggingface", b"")
         # Datasets takes two seconds to import, so it is asked only when the file holds something of its own.
         if b'"ClassLabel"' in features or b'"Json"' in features:
             from inspect_verdict.cases.huggingface import schema_converter
 
-            rows = map(schema_converter(schema, label_names), rows)
+            rows = map(schema_converter(schema, bool(wanted)), rows)
         yield from rows
-    except pa.ArrowException as error:
+    except (pa.ArrowException, OverflowError) as error:
         raise VerdictError(f"{name} cannot be read as Parquet: {error}") from error
+
+
+def _needed(present: list[str], wanted: Collection[str]) -> list[str] | None:
+    """Other columns may be large, or hold what Python cannot. All are read if one is missing, to list them."""
+    found = [[name for name in present if f"{fold(one)}.".startswith(f"{fold(name)}.")] for one in wanted]
+    needed = [name for name in present if any(name in names for names in found)]
+    # pyarrow takes a dot in a name for a path.
+    return needed if needed and all(found) and not any("." in name for name in needed) else None
 
 
 def batch_rows(batch: Any) -> list[dict[str, Any]]:
@@ -40,7 +53,8 @@ def without_padding(rows: Iterator[Any], schema: Any) -> Iterator[Any]:
     nested = [field.name for field in schema if str(field.type).count("struct<") > 1]
     for row in rows:
         for name in nested:
-            row[name] = _unpadded(row[name], keep=True)
+            if name in row:
+                row[name] = _unpadded(row[name], keep=True)
         yield row
 
 

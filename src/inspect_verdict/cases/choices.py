@@ -25,7 +25,10 @@ def _by_index(target: str, choices: Sequence[str]) -> int:
 def _by_text(target: str, choices: Sequence[str]) -> int:
     texts = [TRUTH.get(choice, choice).strip() for choice in choices]
     target = TRUTH.get(target, target)
-    return texts.index(target) if target in texts else -1
+    if target in texts:
+        return texts.index(target)
+    folded = [text.casefold() for text in texts]
+    return folded.index(target.casefold()) if folded.count(target.casefold()) == 1 else -1
 
 
 READINGS: dict[str, Callable[[str, Sequence[str]], int]] = {
@@ -45,6 +48,7 @@ def choices_of(cells: Sequence[Any]) -> tuple[tuple[str, ...], dict[str, str]]:
         if isinstance(value.get("text"), list):
             labels, value = value.get("label") or (), value["text"]
         else:
+            _check_labelled(value)
             labels = sorted((label for label in value if value[label] is not None), key=lambda key: (len(key), key))
             value = [value[label] for label in labels]
     elif isinstance(value, list) and value and all(isinstance(item, dict) and "text" in item for item in value):
@@ -57,6 +61,14 @@ def choices_of(cells: Sequence[Any]) -> tuple[tuple[str, ...], dict[str, str]]:
     if len(choices) > len(LETTERS):
         raise VerdictError(f"there are {len(choices)} choices, and only {len(LETTERS)} letters to name them.")
     return tuple(choices), dict(zip(map(text_of, labels), LETTERS, strict=False))
+
+
+def _check_labelled(choices: dict[str, Any]) -> None:
+    """An object must go from labels to texts. Datasets also write texts to scores, and lists side by side."""
+    if nested := [key for key, item in choices.items() if isinstance(item, list | dict)]:
+        raise VerdictError(f"the choices are a nested column. Name the part to use, such as COLUMN.{nested[0]}.")
+    if all(item in (0, 1, None) for item in choices.values()) and any(len(key) > 1 for key in choices):
+        raise VerdictError(f"the choices {clip(repr(choices), 60)} hold scores. Give a list, and a target column.")
 
 
 def lettered(cases: list[Case], places: Sequence[str], reading: str | None) -> list[Case]:
@@ -86,7 +98,7 @@ def _letters(cases: list[Case], read: Callable[[str, Sequence[str]], int]) -> li
     letters = []
     for case in cases:
         positions = [read(target.strip(), case.choices) for target in case.target] if case.choices else []
-        if not all(0 <= position < len(case.choices) for position in positions):
+        if not all(0 <= position < len(case.choices) and case.choices[position] for position in positions):
             break
         letters.append(tuple(LETTERS[position] for position in positions) or case.target)
     return letters

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Collection, Iterator
 from functools import lru_cache
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, pairwise, takewhile
 from typing import NamedTuple
 
 from inspect_verdict.base.errors import VerdictError
@@ -46,24 +46,29 @@ def delimited_rows(
     reader = csv.reader(chain(sample, lines), delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True)
     line = 1
     try:
-        written = next(islice(reader, layout.titles, None), [])
-        header = _header(written, f"{name}, line {reader.line_num}")
+        header = _header(next(islice(reader, layout.titles, None), []), f"{name}, line {reader.line_num}")
         if layout.data_above:
             raise VerdictError(
                 f"{name}, line {reader.line_num}: the header has rows above it that may be data. "
-                "Move it to the top or, if they are a title, put a blank row after them."
+                "Move it to the top, or delete them if they are a title."
             )
-        unnamed = "" in header
+        unnamed, width = "" in header, len(header)
+        last = header[-1].casefold() if width > 1 else None
         line = reader.line_num + 1
         for cells in reader:
             if cells and (cells[0].strip() or "".join(cells).strip()):
-                if len(cells) != len(header):
+                if len(cells) != width:
                     raise VerdictError(
-                        f"{name}, line {line}: the row has {count(len(cells), 'cell')} and the header {len(header)}. "
+                        f"{name}, line {line}: the row has {count(len(cells), 'cell')} and the header {width}. "
                         f"Give every row each cell, and put quotes around any that holds {layout.separator!r}."
                     )
-                if cells == written and len(cells) > 1:
+                if cells[-1].strip().casefold() == last and _repeats(cells, header):
                     raise VerdictError(f"{name}, line {line}: the header occurs again. Delete that line.")
+                if reader.line_num > line and layout.separator == "\t" and _holds_whole_rows(cells):
+                    raise VerdictError(
+                        f"{name}, lines {line} to {reader.line_num}: these are either one row or several with stray "
+                        "quotes. Save the table as CSV or JSON Lines."
+                    )
                 row = dict(zip(header, cells, strict=False))
                 if unnamed:
                     del row[""]
@@ -73,6 +78,16 @@ def delimited_rows(
         raise VerdictError(
             f'{name}, line {line}: a quote is not closed where its cell ends ({error}). Inside quotes, write " as "".'
         ) from error
+
+
+def _repeats(cells: list[str], header: list[str]) -> bool:
+    """Files that were joined end to end each bring a header, with its own byte-order mark and letter case."""
+    return [fold(cell.strip('\ufeff"')) for cell in cells] == list(map(fold, header))
+
+
+def _holds_whole_rows(cells: list[str]) -> bool:
+    """Many programs write tabs and never quote, so a cell that starts with a quote can swallow the rows below."""
+    return len(cells) > 1 and all(line.count("\t") == len(cells) - 1 for line in "\t".join(cells).split("\n"))
 
 
 def _header(cells: list[str], place: str) -> list[str]:
@@ -99,10 +114,18 @@ def _layout(sample: list[str], separator: str, wanted: set[str]) -> _Layout:
     table = [record for record, cells in zip(records[titles:], filled[titles:], strict=True) if cells]
     evenness = sum(len(record) == width for record in table) / sum(map(bool, filled))
     named = len(wanted.intersection(map(fold, records[titles])))
-    adjoining = takewhile(bool, reversed(filled[:titles]))
-    data_above = any(cells >= filled[titles] or cells > max(2, filled[titles] / 2) for cells in adjoining)
     fit = (named, width > 1, evenness, width)
-    return _Layout(fit, separator, titles, _spaced(sample, separator, titles), data_above)
+    return _Layout(fit, separator, titles, _spaced(sample, separator, titles), _data_above(filled, found, titles))
+
+
+def _data_above(filled: list[int], found: list[int], titles: int) -> bool:
+    above, width = filled[:titles], filled[titles]
+    if any(cells >= width or cells > max(2, width / 2) for cells in takewhile(bool, reversed(above))):
+        return True
+    # A blank row sets a title apart, but also one table from another. One label beside its value is still a title.
+    full_rows = sum(cells >= width > 1 for cells in above)
+    earlier_header = any(names and min(pair) > 1 for names, pair in zip(found, pairwise(above), strict=False))
+    return earlier_header or full_rows > (1 if width == 2 else 0)
 
 
 def _spaced(sample: list[str], separator: str, titles: int) -> bool:

@@ -1,8 +1,10 @@
 """Which files hold which split. A folder and a Hub repository follow the same rules, so they give one digest."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path, PurePosixPath
+from posixpath import basename, dirname
 from tempfile import TemporaryDirectory
 from typing import Any
 
@@ -12,9 +14,10 @@ from inspect_verdict.cases.tables import TEXT_TABLES, suffix_of
 
 CARD = "README.md"
 _SUFFIXES = (*TEXT_TABLES, ".parquet")
-_UNREAD = (".xlsx", ".xls", ".ods", ".numbers", ".txt", ".arrow", ".zip", ".zst")
+_UNREAD = (".xlsx", ".xls", ".ods", ".numbers", ".txt", ".arrow", ".zip", ".zst", ".bz2", ".xz")
 _NOT_DATA = ("config.json", "dataset_dict.json", "dataset_info.json", "dataset_infos.json", "state.json")
 _USUAL_SPLITS = {"train", "test", "validation", "valid", "val", "dev", "eval"}
+_SHARD = re.compile(r"-(\d+)-of-(\d+)[^/]*$")
 
 Layout = dict[str, tuple[str, ...]]
 
@@ -23,39 +26,58 @@ def split_files(
     name: str, paths: Collection[str], read: Callable[[str], bytes], config: str | None, wanted: Sequence[str]
 ) -> Layout:
     """Each split's files, among the relative `paths` of the dataset `name`."""
-    tables = sorted(path for path in paths if _is_table(path))
+    tables = sorted(path for path in paths if is_table(path))
     chosen = _config(name, read(CARD) if CARD in paths else b"", config)
-    if chosen is None:
-        flat = _flat(name, tables)
-        _refuse_unread_splits(name, paths, flat, wanted)
-        if flat and (flat.keys() >= set(wanted) or flat.keys() & _USUAL_SPLITS):
-            return flat
-        layout = _by_patterns(tables, {}) if tables else {}
-        layout = flat if flat and not layout.keys() >= set(wanted) else layout
-    else:
-        layout = _by_patterns(tables, chosen)
+    layout = _by_names(name, tables, wanted) if chosen is None else _by_patterns(tables, chosen)
     if not layout:
         raise VerdictError(f"{name} holds no data file ({', '.join(_SUFFIXES)}).")
+    if chosen is None:
+        _refuse_unread_splits(name, paths, layout, wanted)
+        for split in wanted or layout:
+            _check_shards(name, layout.get(split, ()))
     return layout
 
 
-def _refuse_unread_splits(name: str, paths: Collection[str], flat: Layout, wanted: Sequence[str]) -> None:
+def _by_names(name: str, tables: list[str], wanted: Sequence[str]) -> Layout:
+    flat = _flat(name, tables)
+    if not tables or (flat and (flat.keys() >= set(wanted) or flat.keys() & _USUAL_SPLITS)):
+        return flat
+    layout = _by_patterns(tables, {})
+    return flat if flat and not layout.keys() >= set(wanted) else layout
+
+
+def _refuse_unread_splits(name: str, paths: Collection[str], layout: Layout, wanted: Sequence[str]) -> None:
     """Otherwise train.csv beside test.xlsx would make a manifest whose only split, and so its default, is train."""
-    for path in paths if flat else ():
-        if "/" not in path and suffix_of(path) in _UNREAD:
-            split = _split_of(path)
-            if split in (wanted or _USUAL_SPLITS) and split not in flat:
+    folders = {dirname(path) for files in layout.values() for path in files}
+    for path in paths:
+        if dirname(path) in folders and suffix_of(path) in _UNREAD:
+            split = _split_of(basename(path).partition(".")[0])
+            if split in (wanted or _USUAL_SPLITS) and split not in layout:
                 raise VerdictError(f"{path} in {name} cannot be read. Save it as CSV, or leave it out with --split.")
 
 
-def _is_table(path: str) -> bool:
+def _check_shards(name: str, files: Sequence[str]) -> None:
+    """A shard that is missing loses rows, and one left from an earlier export counts them twice."""
+    series = defaultdict(list)
+    for path in files:
+        if found := _SHARD.search(path):
+            series[path[: found.start()]].append((int(found[1]), int(found[2]), path))
+    for shards in series.values():
+        if {total for _, total, _ in shards} != {len(shards)} or len({shard[0] for shard in shards}) < len(shards):
+            raise VerdictError(
+                f"{listing([path for *_, path in shards])} in {name} are not one whole set of shards. "
+                "Add those that are missing and remove old ones, or name a single file."
+            )
+
+
+def is_table(path: str) -> bool:
     parts = path.split("/")
     hidden = any(part.startswith((".", "~$", "__")) for part in parts)
     return suffix_of(path) in _SUFFIXES and parts[-1] not in _NOT_DATA and not hidden
 
 
 def _flat(name: str, tables: list[str]) -> Layout:
-    """Files at the top, each the split that it is named after. Empty where the data seems to lie deeper."""
+    """Files and folders at the top, each the split that it is named after. Empty where the data seems to lie deeper."""
     top = [path for path in tables if "/" not in path]
     # Beside other tables, a .json file is more often settings or results than a split.
     if any(suffix_of(path) != ".json" or _split_of(path) in _USUAL_SPLITS for path in top):
@@ -67,14 +89,17 @@ def _flat(name: str, tables: list[str]) -> Layout:
         if earlier and not (_SHARD.search(path) and _SHARD.search(earlier[0])):
             raise VerdictError(f"{earlier[0]} and {path} in {name} both hold the split {split!r}. Keep one.")
         layout[split] = (*earlier, path)
-    return layout if layout.keys() & _USUAL_SPLITS or not any("/" in path for path in tables) else {}
-
-
-_SHARD = re.compile(r"-\d+-of-\d+.*")
+    if not layout.keys() & _USUAL_SPLITS:
+        return {} if any("/" in path for path in tables) else layout
+    unfilled = _USUAL_SPLITS - layout.keys()
+    for path in tables:
+        if (folder := path.partition("/")[0].lower()) in unfilled:
+            layout[folder] = (*layout.get(folder, ()), path)
+    return layout
 
 
 def _split_of(path: str) -> str:
-    stem = _SHARD.sub("", PurePosixPath(path.removesuffix(".gz")).stem)
+    stem = _SHARD.sub("", PurePosixPath(re.sub(r"(?i)\.gz$", "", path)).stem)
     return stem.lower() if stem.lower() in _USUAL_SPLITS else stem
 
 

@@ -10,6 +10,7 @@ from inspect_verdict.base.text import clip, count
 from inspect_verdict.cases.case import Case, CaseEntry, media_hashes
 
 Identified = Sequence[tuple[CaseEntry, Case]]
+_INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
 
 def refuse_repeated_ids(splits: Mapping[str, Identified]) -> None:
@@ -28,11 +29,13 @@ def refuse_repeated_ids(splits: Mapping[str, Identified]) -> None:
 def refuse_leaks(splits: Mapping[str, Identified]) -> None:
     if len(splits) < 2:
         return
-    if leaks := _shared(splits, lambda case: case.source_id and case.source_id.casefold()):
+    if leaks := _shared(splits, _source):
         raise _refusal(leaks, f"share the source {clip(leaks[0].case.source_id or '', 60)!r}")
     # Splitting every text into words is slow, so it is kept for texts that are equal without their spaces.
     suspects = {_squeezed(leak.case) for leak in _shared(splits, _squeezed)}
-    if suspects and (leaks := _shared(splits, lambda case: _words(case) if _squeezed(case) in suspects else None)):
+    if suspects and (
+        leaks := _shared(splits, lambda case: words(_posed(case)) if _squeezed(case) in suspects else None)
+    ):
         raise _refusal(leaks, f"have the same input ({clip(leaks[0].case.question, 60)!r})")
 
 
@@ -61,21 +64,31 @@ def _refusal(leaks: list[_Leak], fault: str) -> VerdictError:
     )
 
 
+def _source(case: Case) -> str | None:
+    """pandas writes 7 as 7.0 in a split where any row has no source."""
+    return case.source_id and re.sub(r"^(\d+)\.0$", r"\1", " ".join(case.source_id.casefold().split()))
+
+
 def _posed(case: Case) -> str:
-    """All that the model is shown, without letter case or the order of the choices."""
+    """All that the model is shown, without letter case, invisible marks, or the order of passages and choices."""
     if isinstance(case.input, str):
         parts = [case.input, *media_hashes(case.media)] if case.media else [case.input]
     else:
         parts = [part for message in case.input for part in (message.content, *media_hashes(message.media))]
     if case.context or case.choices:
-        parts += ["", *case.context, "", *sorted(case.choices, key=lambda choice: "".join(choice.casefold().split()))]
-    return unicodedata.normalize("NFC", "\0".join(parts)).casefold()
+        parts += ["", *sorted(case.context, key=_order), "", *sorted(case.choices, key=_order)]
+    text = "\0".join(parts)
+    return (text if text.isascii() else unicodedata.normalize("NFC", _INVISIBLE.sub("", text))).casefold()
+
+
+def _order(text: str) -> str:
+    return "".join(text.casefold().split())
 
 
 def _squeezed(case: Case) -> str:
     return "".join(_posed(case).split())
 
 
-def _words(case: Case) -> tuple[str, ...]:
+def words(text: str) -> tuple[str, ...]:
     """Spacing matters only between words: `2+2` is `2 + 2`, but `1 23` is not `12 3`."""
-    return tuple(re.findall(r"\w+|\S", _posed(case)))
+    return tuple(re.findall(r"\w+|\S", unicodedata.normalize("NFC", text).casefold()))

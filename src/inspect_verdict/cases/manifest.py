@@ -15,7 +15,7 @@ from msgspec import Struct, structs
 from inspect_verdict.base.canonical import digest_of
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import Location, check_output, is_url, read_bytes, write_atomically
-from inspect_verdict.base.text import redact, suggest
+from inspect_verdict.base.text import listing, redact, suggest
 from inspect_verdict.cases import hub
 from inspect_verdict.cases.case import Case, CaseEntry
 from inspect_verdict.cases.changes import Changes, changes_between
@@ -79,6 +79,10 @@ class CaseManifest:
             raise VerdictError(f"The limit is {limit}, and must be at least 1.")
         wanted = [splits] if isinstance(splits, str) else sorted(set(splits))
         data = open_source(source, Source(config=config, revision=revision, encoding=encoding, limit=limit), wanted)
+        if data.passed_over and not wanted:
+            from logging import getLogger
+
+            getLogger(__name__).warning(f"In no split, so not read: {listing(list(map(repr, data.passed_over)))}.")
         with collector_paused():
             found = {split: read_split(data, split, columns, progress) for split in wanted or data.splits}
             refuse_leaks(found)

@@ -14,10 +14,10 @@ from inspect_verdict.base.text import clip, suggest
 from inspect_verdict.cases.case import Case
 from inspect_verdict.cases.choices import READINGS, choices_of, lettered, names_letters
 from inspect_verdict.cases.media import Fetch, media_of
-from inspect_verdict.cases.messages import prompt_of
+from inspect_verdict.cases.messages import chat_in, prompt_of
 from inspect_verdict.cases.tables import ABSENT, Row, find_cell, key_of, no_column
 from inspect_verdict.cases.tools import calls_of, definitions_of
-from inspect_verdict.cases.values import TRUTH, decoded, text_of, untyped
+from inspect_verdict.cases.values import TRUTH, decoded, listed, text_of, untyped
 
 Names = str | tuple[str, ...]
 
@@ -115,16 +115,23 @@ class _ColumnReader:
         if not hasattr(row, "get"):
             raise VerdictError(f"a row must be a mapping or a Case, and this is a {type(row).__name__}.")
         prompt = cell(row, columns.input)
+        if isinstance(prompt, str) and prompt.startswith("["):
+            prompt = chat_in(prompt)
         media = media_of([cell(row, name) for name in self.media], fetch) if self.media else ()
         if not isinstance(prompt, str):
             prompt, media = prompt_of(prompt, media, fetch)
+            if not isinstance(prompt, str) and prompt[-1].role == "assistant":
+                raise VerdictError(
+                    "the conversation ends with the assistant's answer, which the model would be shown. "
+                    f"Use --input {columns.input}.:-1, and for that answer --target {columns.input}.-1.content."
+                )
         target = self._texts(row, self.targets)
         if self._pattern:
             target = tuple(_extract(self._pattern, text) for text in target or ("",))
         choices: tuple[str, ...] = ()
         if self.choices:
             choices, letters = choices_of([cell(row, name) for name in self.choices])
-            if not columns.target_as:
+            if columns.target_as in (None, "letter"):
                 target = tuple(letters.get(text, text) for text in target)
         name = text_of(cell(row, columns.id)).strip() if columns.id else ""
         if columns.id and not name:
@@ -179,14 +186,24 @@ class _ColumnReader:
         texts: tuple[str, ...] = ()
         for name in names:
             value = self._cell(row, name)
-            if isinstance(value, dict) and isinstance(value.get("text"), list):
+            if isinstance(value, str):
+                texts += (value,) if value.strip() else ()
+            elif _has_text_part(value) and (name in self.targets or isinstance(value, dict)):
                 raise VerdictError(f"{name!r} is a nested column. Name the part to use, such as {name}.text.")
-            texts += (value,) if isinstance(value, str) and value else _texts(value)
+            else:
+                texts += _texts(value)
         return texts
 
 
+def _has_text_part(value: Any) -> bool:
+    """SQuAD's answers, in either of their layouts."""
+    if isinstance(value, list):
+        return bool(value) and all(isinstance(item, dict) and "text" in item for item in value)
+    return isinstance(value, dict) and isinstance(value.get("text"), list)
+
+
 def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(filter(None, map(text_of, value if isinstance(value, list | tuple) else [value])))
+    return tuple(filter(str.strip, map(text_of, value if isinstance(value, list | tuple) else [value])))
 
 
 def _label(value: Any) -> str:
@@ -196,8 +213,7 @@ def _label(value: Any) -> str:
 
 
 def _tags(value: Any) -> tuple[str, ...]:
-    if isinstance(value, str) and (value.startswith('["') or value == "[]"):
-        value = decoded(value)
+    value = listed(value)
     return tuple(sorted(set(map(_label, value if isinstance(value, list | tuple) else [value])) - {""}))
 
 

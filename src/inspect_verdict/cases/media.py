@@ -12,6 +12,7 @@ from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import is_url
 from inspect_verdict.base.text import clip
 from inspect_verdict.cases.case import Media
+from inspect_verdict.cases.values import listed
 
 Fetch = Callable[[str], bytes]
 """Reads a file that a row names."""
@@ -29,7 +30,7 @@ _SIGNATURES = {
 
 def media_of(value: Any, fetch: Fetch | None = None) -> tuple[Media, ...]:
     """A cell's media: bytes, a data URL, Datasets' `{bytes, path}`, or a path; or a list of those."""
-    if isinstance(value, list | tuple):
+    if isinstance(value := listed(value), list | tuple):
         return tuple(media for item in value for media in media_of(item, fetch))
     if isinstance(value, dict) and value.keys() & {"bytes", "path"}:
         value = value.get("bytes") or value.get("path")
@@ -60,7 +61,7 @@ def _bytes(value: Any, fetch: Fetch | None) -> bytes:
     if fetch is None or is_url(value):
         # Otherwise remote data could have any file of this machine, or any address, read and sent to a model.
         raise VerdictError(f"{clip(str(value), 60)} is outside the data. Put the media's bytes in the dataset.")
-    return fetch(str(value))
+    return fetch(str(value).strip().replace("\\", "/"))
 
 
 def data_url(media: Media) -> str:

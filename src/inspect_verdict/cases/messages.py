@@ -1,5 +1,7 @@
 """A case's input, from text or from a conversation in the usual chat formats."""
 
+import re
+from contextlib import suppress
 from typing import Any
 
 from inspect_verdict.base.errors import VerdictError
@@ -7,7 +9,7 @@ from inspect_verdict.base.text import clip
 from inspect_verdict.cases.case import Media, Message
 from inspect_verdict.cases.media import Fetch, media_of
 from inspect_verdict.cases.tools import calls_of
-from inspect_verdict.cases.values import text_of
+from inspect_verdict.cases.values import decoded, text_of
 
 _ROLES = {
     **{role: role for role in ("system", "user", "assistant", "tool")},
@@ -17,6 +19,18 @@ _ROLES = {
     "model": "assistant",
     "function": "tool",
 }
+_CHAT_TEXT = re.compile(
+    rf"""\[+\s*\{{(?=.*["'](?:content|value)["']\s*:).*?["'](?:role|from)["']\s*:\s*["'](?:{"|".join(_ROLES)})["']""",
+    re.DOTALL,
+)
+
+
+def chat_in(text: str) -> Any:
+    """The messages that a delimited file's cell spells out, or else the text."""
+    if _CHAT_TEXT.match(text):
+        with suppress(VerdictError):
+            return decoded(text)
+    return text
 
 
 def prompt_of(
@@ -27,7 +41,7 @@ def prompt_of(
         value = value[0]
     if not isinstance(value, list | tuple | dict):
         return text_of(value), media
-    messages = [_message(item, fetch) for item in ([value] if isinstance(value, dict) else value)]
+    messages = [_message(item, fetch) for item in _in_call_order([value] if isinstance(value, dict) else value)]
     if not messages:
         return "", media
     asked = [turn for turn, message in enumerate(messages) if message.role == "user"]
@@ -37,8 +51,23 @@ def prompt_of(
     last = messages[asked[-1]]
     if len(messages) == 1:
         return last.content, last.media + media
+    if not (last.content.strip() or last.media or media):
+        raise VerdictError("the last user message is empty. Fill it in, or delete the row.")
     messages[asked[-1]] = Message("user", last.content, last.media + media)
     return tuple(messages), ()
+
+
+def _in_call_order(items: Any) -> list[Any]:
+    """A case pairs results with calls by position, and a log may hold them in the order that they finished."""
+    places: dict[str, tuple[int, int]] = {}
+    keyed = []
+    for turn, item in enumerate(items):
+        fields = item if isinstance(item, dict) else {}
+        keyed.append((places.get(str(fields.get("tool_call_id")), (turn, 0)), item))
+        if isinstance(calls := fields.get("tool_calls"), list):
+            named = (call.get("id") if isinstance(call, dict) else None for call in calls)
+            places |= {str(name): (turn, number) for number, name in enumerate(named, 1) if name}
+    return [item for _, item in sorted(keyed, key=lambda pair: pair[0])]
 
 
 def _message(item: Any, fetch: Fetch | None) -> Message:
@@ -65,8 +94,12 @@ def _part(part: Any, fetch: Fetch | None) -> str | tuple[Media, ...]:
     kind = part.get("type", "text") if isinstance(part, dict) else None
     if kind in ("text", "input_text", "output_text") and "text" in part:
         return text_of(part["text"])
-    if kind in ("image", "audio", "image_url") and (payload := part.get(kind)):
-        return media_of(payload.get("url", payload) if isinstance(payload, dict) else payload, fetch)
+    if kind in ("image", "audio", "image_url", "input_image", "input_audio"):
+        payload = part.get(kind) or part.get("image_url") or part.get("source")
+        if isinstance(payload, dict):
+            payload = f"data:;base64,{payload['data']}" if payload.get("data") else payload.get("url") or payload
+        if payload:
+            return media_of(payload, fetch)
     raise VerdictError(f"{clip(repr(part), 80)} is not text, an image or a sound.")
 
 

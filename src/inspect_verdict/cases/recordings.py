@@ -1,5 +1,7 @@
 """Outputs that were recorded outside Inspect, for replay."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from typing import Any
 
 from msgspec import Struct
@@ -7,8 +9,9 @@ from msgspec import Struct
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import Location
 from inspect_verdict.base.text import clip
-from inspect_verdict.cases.case import ToolCall
+from inspect_verdict.cases.case import Case, ToolCall
 from inspect_verdict.cases.delimited import fold
+from inspect_verdict.cases.leaks import words
 from inspect_verdict.cases.tables import ABSENT, Row, cell, find_cell, no_column, read_rows, suffix_of
 from inspect_verdict.cases.tools import calls_of
 from inspect_verdict.cases.values import text_of
@@ -19,6 +22,13 @@ class Recording(Struct, frozen=True):
 
     output: str
     tool_calls: tuple[ToolCall, ...] | None
+    asked: str = ""
+    """The row's `input`, if it is plain text."""
+
+    def fits(self, question: str) -> bool:
+        """Either may hold the other: a recorder can keep the whole prompt, or only its first words."""
+        asked, question = (" ".join(["", *words(text), ""]) for text in (self.asked, question))
+        return not self.asked or asked in question or question in asked
 
 
 class Recordings:
@@ -45,7 +55,7 @@ class Recordings:
             if self._rows.setdefault(trial, recording) != recording:
                 raise VerdictError(
                     f"{place}: {clip(trial[0], 60)!r} was already recorded differently. "
-                    "Keep one row, or number them in an `epoch` column."
+                    "Keep one row, tell cases apart in an `id` column, or number the trials in an `epoch` column."
                 )
 
     def find(self, case_id: str, text: str, epoch: int = 1) -> Recording | None:
@@ -55,6 +65,20 @@ class Recordings:
 
     def has_id(self, case_id: str, epoch: int) -> bool:
         return self._by_id and (case_id, epoch) in self._rows
+
+
+def shared_questions(cases: Iterable[Case]) -> set[str]:
+    """The texts that several cases ask with a different context, choices, media, tools or conversation."""
+    askers = defaultdict(list)
+    for case in cases:
+        askers[case.question.strip()].append(case)
+    return {text for text, found in askers.items() if len(found) > 1 and len(set(map(posed, found))) > 1}
+
+
+def posed(case: Case) -> str:
+    """A digest of all that the model is shown."""
+    text = case.input.strip() if isinstance(case.input, str) else case.input
+    return Case(input=text, media=case.media, choices=case.choices, context=case.context, tools=case.tools).digest
 
 
 def _rows(path: Location, output: str, key: str | None) -> list[tuple[str, Row]]:
@@ -94,5 +118,14 @@ def _epoch(row: Row) -> int:
 
 def _recording(row: Row, output: str, empty_is_lost: bool) -> Recording | None:
     answer, calls = _optional(row, output), calls_of(_optional(row, "tool_calls"))
-    lost = answer is None or (empty_is_lost and not answer.strip())
-    return None if lost and not calls else Recording(text_of(answer), calls)
+    if isinstance(answer, dict):
+        for part in ("", "message.", "choices.0.message."):
+            if find_cell(answer, f"{part}role") == "assistant":
+                raise VerdictError(
+                    f"{output!r} is a whole reply. Name its text: -T replay_output={output}.{part}content"
+                )
+    blank = isinstance(answer, str) and not answer.strip()
+    lost = answer is None or (blank and (empty_is_lost or bool(_optional(row, "error"))))
+    asked = _optional(row, "input")
+    plain = isinstance(asked, str) and not asked.startswith(("[", "{"))
+    return None if lost and not calls else Recording(text_of(answer), calls, asked.strip() if plain else "")

@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, BinaryIO
 from urllib.parse import urlsplit
 
@@ -18,7 +18,7 @@ from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import files_under, is_url, open_binary, read_bytes, unreadable
 from inspect_verdict.base.text import redact, suggest
 from inspect_verdict.cases import hub
-from inspect_verdict.cases.layout import Layout, split_files
+from inspect_verdict.cases.layout import Layout, is_table, split_files
 from inspect_verdict.cases.mapping import Columns, RowMapping
 from inspect_verdict.cases.media import Fetch
 from inspect_verdict.cases.tables import TEXT_TABLES, rows_in, suffix_of
@@ -54,6 +54,8 @@ class Data:
     source: Source
     files: Layout
     objects: Mapping[str, Any]
+    passed_over: Sequence[str] = ()
+    """Tables in a folder that are in no split."""
 
     @property
     def splits(self) -> list[str]:
@@ -65,7 +67,8 @@ class Data:
         columns = mapping if isinstance(mapping, Columns) else None
         if split in self.objects:
             return islice(self._object_rows(split, columns), self.source.limit)
-        return islice((row for file in self.files[split] for row in self._file_rows(file, columns)), self.source.limit)
+        rows = chain.from_iterable(self._file_rows(file, columns) for file in self.files[split])
+        return islice(rows, self.source.limit)
 
     def _object_rows(self, split: str, columns: Columns | None) -> PlacedRows:
         rows = self.objects[split]
@@ -80,20 +83,18 @@ class Data:
         return ((f"{split}, row {number}", row, read_bytes) for number, row in enumerate(rows, 1))
 
     def _file_rows(self, path: str, columns: Columns | None) -> PlacedRows:
-        source, fetch = (
-            self.source,
-            self._fetcher(posixpath.dirname(path) if self.source.hub else os.path.dirname(path)),
-        )
+        source, wanted = self.source, columns.names if columns else ()
+        fetch = self._fetcher(posixpath.dirname(path) if source.hub else os.path.dirname(path))
         name = f"{source.hub}/{path}" if source.hub else path if is_url(path) else _nearby(path)
         try:
             with self._open(path) as file:
                 if suffix_of(path) == ".parquet":
                     from inspect_verdict.cases.arrow import parquet_rows
 
-                    for number, row in enumerate(parquet_rows(file, name, columns is not None), 1):
+                    for number, row in enumerate(parquet_rows(file, name, wanted), 1):
                         yield f"{name}, row {number}", row, fetch
                 else:
-                    for place, row in rows_in(file, name, source.encoding, columns.names if columns else ()):
+                    for place, row in rows_in(file, name, source.encoding, wanted):
                         yield place, row, fetch
         except OSError as error:
             raise unreadable(name, error) from error
@@ -133,6 +134,11 @@ def reopen(source: Source, wanted: Sequence[str], stand_in: Any = None, revision
         if source.path is None:
             raise VerdictError(
                 "The manifest does not say where its data is. Give the data as `source` (-T source=PATH, or --source)."
+            )
+        if not is_url(source.path) and not os.path.exists(source.path):
+            raise VerdictError(
+                f"{source.path}: no such file or folder. If the data moved, say where (-T source=PATH, or --source), "
+                "or build the manifest again: its digest stays the same."
             )
         return open_source(source.path, settings, wanted)
     if isinstance(stand_in, str | os.PathLike) and os.path.exists(stand_in):
@@ -193,7 +199,8 @@ def _at_path(location: str, settings: Source, wanted: Sequence[str]) -> Data:
     join: Callable[[str], str] = partial(posixpath.join if is_url(root) else os.path.join, root)
     paths = [path for path in paths if "/" in path or not _is_manifest(join(path))]
     layout = split_files(location, paths, lambda path: read_bytes(join(path)), source.config, wanted)
-    return Data(source, {split: tuple(map(join, files)) for split, files in layout.items()}, {})
+    passed_over = [] if source.config else sorted(set(filter(is_table, paths)).difference(*layout.values()))
+    return Data(source, {split: tuple(map(join, files)) for split, files in layout.items()}, {}, passed_over)
 
 
 def _in_memory(given: Any, source: Source, wanted: Sequence[str]) -> Data:

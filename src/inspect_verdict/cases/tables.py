@@ -17,22 +17,23 @@ from typing import Any, BinaryIO, cast
 import msgspec
 
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, open_binary, unreadable
+from inspect_verdict.base.files import Location, is_url, open_binary, unreadable
 from inspect_verdict.base.text import listing, redact
 from inspect_verdict.cases.delimited import delimited_rows, fold
+from inspect_verdict.cases.values import decoded
 
 Row = Mapping[str, Any]
 Rows = Iterator[tuple[str, Row]]
 """Each row, after words that name its place for a message."""
 
-DELIMITED = (".csv", ".tsv")
-TEXT_TABLES = (*DELIMITED, ".jsonl", ".ndjson", ".json")
+TEXT_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 ABSENT: Any = object()
 
 
 def suffix_of(path: Location) -> str:
     """The ending that tells a file's format, compressed or not."""
-    return PurePath(os.fspath(path).lower().partition("?")[0].removesuffix(".gz")).suffix
+    name = os.fspath(path).partition("?")[0] if is_url(path) else os.fspath(path)
+    return PurePath(name.lower().removesuffix(".gz")).suffix
 
 
 def read_rows(path: Location, encoding: str | None = None, expected: Collection[str] = ()) -> Rows:
@@ -113,14 +114,29 @@ def _document_rows(text: str, name: str) -> Rows:
     except msgspec.DecodeError as error:
         raise VerdictError(f"{name}: {error}. Write a list of objects, or one object a line.") from error
     if isinstance(document, dict):
-        tables = [key for key, item in document.items() if isinstance(item, list) and item and type(item[0]) is dict]
-        if len(tables) > 1:
-            raise VerdictError(f"{name} holds several lists of rows ({listing(tables)}). Give each a file.")
-        document = document[tables[0]] if tables else [document]
+        document = _rows_of_object(document, name)
     for number, row in enumerate(document if isinstance(document, list) else [document], 1):
         if not isinstance(row, dict):
             raise VerdictError(f"{name}, row {number}: a row must be an object, with a key for each column.")
         yield f"{name}, row {number}", row
+
+
+def _rows_of_object(document: dict[str, Any], name: str) -> list[Any]:
+    parts = list(document.values())
+    tables = [key for key, item in document.items() if isinstance(item, list) and item and type(item[0]) is dict]
+    if len(tables) > 1:
+        raise VerdictError(f"{name} holds several lists of rows ({listing(tables)}). Give each a file.")
+    if parts and all(isinstance(part, list) for part in parts) and not tables:
+        if len(set(map(len, parts))) > 1:
+            raise VerdictError(f"{name} holds columns of different lengths. Give each a value for every row.")
+        return [dict(zip(document, cells, strict=True)) for cells in zip(*parts, strict=True)]
+    if parts and all(isinstance(part, dict) for part in parts):
+        # pandas writes each column as an object from row numbers to cells.
+        if all(part.keys() == parts[0].keys() for part in parts) and all(map(str.isdecimal, parts[0])):
+            return [{column: part[row] for column, part in document.items()} for row in parts[0]]
+        if len(parts) > 1:
+            return [{"id": key, **row} for key, row in document.items()]
+    return list(document[tables[0]]) if tables else [document]
 
 
 def cell(row: Row, column: str) -> Any:
@@ -134,12 +150,14 @@ def cell(row: Row, column: str) -> Any:
 def find_cell(value: Any, column: str) -> Any:
     """As `cell`, but ABSENT where there is no such column."""
     if isinstance(value, str) and value.startswith(("{", "[")):
-        with suppress(msgspec.DecodeError):
-            value = msgspec.json.decode(value)
+        with suppress(VerdictError):
+            value = decoded(value)
     if isinstance(value, list):
         index, _, inner = column.partition(".")
-        if index.isdecimal():
-            item = value[int(index)] if int(index) < len(value) else ABSENT
+        if index == ":-1":
+            return find_cell(value[:-1], inner) if inner else value[:-1]
+        if index.removeprefix("-").isdecimal():
+            item = value[int(index)] if -len(value) <= int(index) < len(value) else ABSENT
             return find_cell(item, inner) if inner else item
         found = [item for item in (find_cell(item, column) for item in value) if item is not ABSENT]
         return found if found or not value else ABSENT

@@ -1,5 +1,8 @@
 """Cell values as text, so that a number in Parquet and its spelling in CSV are one value."""
 
+import re
+from ast import literal_eval
+from contextlib import suppress
 from datetime import date, time
 from decimal import Decimal
 from typing import Any
@@ -46,10 +49,19 @@ def untyped(value: Any) -> Any:
 
 
 def decoded(value: Any) -> Any:
-    """A cell that must hold structure, which a delimited file can only spell as JSON."""
+    """A cell that must hold structure, which a delimited file spells as JSON or, from pandas, as Python prints it."""
     if not isinstance(value, str):
         return value
     try:
         return msgspec.json.decode(value) if value.strip() else None
     except msgspec.DecodeError as error:
+        with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+            # It must print the same again: NumPy's `['a' 'b']` would otherwise be read as the one item "ab".
+            if value.startswith(("[", "{")) and repr(printed := literal_eval(value)) == value:
+                return printed
         raise VerdictError(f"{clip(value, 60)!r} is not JSON ({error}).") from error
+
+
+def listed(value: Any) -> Any:
+    """A cell that may hold one text or a list of them."""
+    return decoded(value) if isinstance(value, str) and re.match(r"""\[\s*(["'].*["']\s*)?\]$""", value) else value

@@ -8,9 +8,9 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.cases.case import Case
-from inspect_verdict.cases.recordings import Recordings
-from inspect_verdict.cases.stamp import NO_OUTPUT_KEY
-from inspect_verdict.runtime.samples import case_of, inspect_calls
+from inspect_verdict.cases.recordings import Recording, Recordings, posed
+from inspect_verdict.cases.stamp import CASE_KEY, NO_OUTPUT_KEY
+from inspect_verdict.runtime.samples import SHARED_KEY, case_of, inspect_calls
 
 NO_TRACE_KEY = "verdict_no_trace"
 """The sample store key that a replay sets when the recording has no tool trace."""
@@ -20,21 +20,14 @@ NO_TRACE_KEY = "verdict_no_trace"
 def replay(path: str, output: str = "output", key: str | None = None) -> Solver:
     """Answer each sample from a JSON, JSONL, CSV or TSV file. `key` is the column that holds a case's id or input."""
     recordings = Recordings(path, output, key)
-    askers: dict[str, str] = {}
-
-    def answers_another(state: TaskState) -> bool:
-        """A row that names only its question cannot answer it for two contexts, images or conversations."""
-        case = case_of(state)
-        posed = Case(input=case.input, media=case.media, choices=case.choices, context=case.context).digest
-        if askers.setdefault(state.input_text.strip(), posed) == posed:
-            return False
-        getLogger(__name__).warning(f"Case {case.id!r} shares its input text with another. Give {path} an id column.")
-        return True
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         name = str(state.sample_id)
         recording = recordings.find(name, state.input_text, state.epoch)
-        if recording is None or (not recordings.has_id(name, state.epoch) and answers_another(state)):
+        if recording and (doubt := _doubt(recording, state, recordings.has_id(name, state.epoch))):
+            getLogger(__name__).warning(f"{path} does not answer the case {name!r}: {doubt}.")
+            recording = None
+        if recording is None:
             state.store.set(NO_OUTPUT_KEY, True)
             return state
         if recording.tool_calls is None:
@@ -48,6 +41,17 @@ def replay(path: str, output: str = "output", key: str | None = None) -> Solver:
         return state
 
     return solve
+
+
+def _doubt(recording: Recording, state: TaskState, by_id: bool) -> str | None:
+    """Why the row may have been recorded for another case. It rests on this sample alone, never on which ran first."""
+    if by_id:
+        return None if recording.fits(state.input_text) else "the row with its id has another input"
+    if CASE_KEY in state.metadata:
+        named = SHARED_KEY not in state.metadata
+    else:
+        named = posed(case_of(state)) == posed(Case(input=state.input_text))
+    return None if named else "its input text may also be that of a different case, so the row needs an id"
 
 
 @modelapi("replay")

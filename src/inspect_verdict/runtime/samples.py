@@ -28,6 +28,7 @@ from inspect_verdict.cases.case import Case, CaseEntry, Media, Message, ToolCall
 from inspect_verdict.cases.manifest import CaseManifest
 from inspect_verdict.cases.mapping import RowMapping
 from inspect_verdict.cases.media import data_url, from_data_url
+from inspect_verdict.cases.recordings import shared_questions
 from inspect_verdict.cases.stamp import CASE_KEY, ManifestStamp
 from inspect_verdict.cases.tools import calls_of, definitions_of
 from inspect_verdict.cases.values import text_of
@@ -36,7 +37,9 @@ T = TypeVar("T")
 
 _SHADOWED_KEY = "verdict_metadata"
 """Holds a case's own metadata where its name is one that we use."""
-_OUR_KEYS = frozenset({"context", "tools", "expected_tool_calls", CASE_KEY, _SHADOWED_KEY})
+SHARED_KEY = "verdict_shared_question"
+"""Marks a case that its input text does not identify. A solver sees one sample, so a replay cannot tell that."""
+_OUR_KEYS = frozenset({"context", "tools", "expected_tool_calls", CASE_KEY, SHARED_KEY, _SHADOWED_KEY})
 
 
 def manifest_dataset(
@@ -49,17 +52,21 @@ def manifest_dataset(
     """
     frozen = CaseManifest.load(manifest)
     split = frozen.split_name(split)
-    samples = [_sample(entry, case) for entry, case in frozen.cases(split, source, mapping)]
+    cases = frozen.cases(split, source, mapping)
+    shared = shared_questions(case for _, case in cases)
+    samples = [_sample(entry, case, case.question.strip() in shared) for entry, case in cases]
     path = redact(os.fspath(manifest)) if is_url(manifest) else os.path.abspath(manifest)
     stamp = ManifestStamp(path, frozen.digest, split, len(samples))
     return MemoryDataset(samples, name=f"{frozen.name}/{split}", location=stamp.as_location())
 
 
-def _sample(entry: CaseEntry, case: Case) -> Sample:
+def _sample(entry: CaseEntry, case: Case, shared: bool) -> Sample:
     metadata = {key: value for key, value in case.metadata.items() if key not in _OUR_KEYS}
     if len(metadata) < len(case.metadata):
         metadata[_SHADOWED_KEY] = {key: value for key, value in case.metadata.items() if key in _OUR_KEYS}
     metadata[CASE_KEY] = msgspec.to_builtins(entry)
+    if shared:
+        metadata[SHARED_KEY] = True
     if case.context:
         metadata["context"] = list(case.context)
     if case.tools:
