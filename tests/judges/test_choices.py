@@ -23,6 +23,17 @@ CITIES = ("Rome", "Paris", "A small town", "Oslo")
         "ANSWER: A\nNo, wait.\nANSWER: B",
         "ANSWER: B, a city in France",
         r"So \boxed{\text{B}}",
+        "The capital of France is **B) Paris**.",
+        "The answer would be B as it is the capital.",
+        "The answer is Paris (B).",
+        "I'd go with B.",
+        "Therefore, option B is the correct answer.",
+        "<answer>B</answer>",
+        '{"answer": "B", "sure": true}',
+        "<think>answer: A</think>B",
+        "B) Paris\n\nWhy not the others:\nA) Rome is in Italy\nD) Oslo is in Norway",
+        "If the answer is A, Rome is in France. It is not. So B.",
+        "ANSWER: B\nA common wrong answer: A",
     ],
 )
 def test_a_choice_is_read_through_its_decoration(judged, output):
@@ -47,6 +58,7 @@ def test_a_choice_is_read_through_its_decoration(judged, output):
         "The answer is B. No wait, C.",
         "ANSWER: B) Rome",
         "ANSWER: D.C.",
+        "ANSWER: A) Paris is the capital",
         "B\nANSWER: none",
         "A) Rome\nB) Paris\nC) A small town\nD) Oslo",
         "",
@@ -54,6 +66,19 @@ def test_a_choice_is_read_through_its_decoration(judged, output):
 )
 def test_a_word_a_hedge_or_a_list_picks_nothing(judged, output):
     assert judged(choice(), output, list("ABCD"), choices=CITIES).passed is False
+
+
+@pytest.mark.parametrize(
+    ("output", "mentioned"),
+    [
+        ("The capital of France is Paris.", "B"),
+        ("A) Rome is in Italy, so no.\nThe capital is Paris.", "A"),
+        ("Paris is the capital.\nD) Oslo is in Norway.", "D"),
+        ("I don't think the answer is A.", "A"),
+    ],
+)
+def test_prose_that_only_mentions_the_target_abstains_and_fails_any_other(judged, output, mentioned):
+    assert [judged(choice(), output, target, choices=CITIES).passed for target in (mentioned, "C")] == [None, False]
 
 
 def test_without_choices_any_letter_can_be_the_target(judged):

@@ -39,6 +39,20 @@ from inspect_verdict.judges import numeric
         ("The total is 72 [1].", "72"),
         ("25%", "25"),
         ("答案是42", "42"),
+        ("The total is **42 apples** across 3 baskets.", "42"),
+        ("**Answer:** After 3 days, she has **18** eggs.", "18"),
+        ("**Final Answer**\n18\n\nCheck: 18 / 2 = 9", "18"),
+        ("<answer>42</answer> I checked it 2 times.", "42"),
+        ('{"answer": 42, "confidence": 0.9}', "42"),
+        ("ANSWER:\n```\n42\n```", "42"),
+        ("ANSWER: 18\nI hope this answer is of use to your 2 kids.", "18"),
+        ("If the answer is 12, x is negative. So x = 7.", "7"),
+        ("#### 1. Eggs\n16 - 3 = 13\n#### 2. Money\nShe makes $26.", "26"),
+        ("The gain was 42 (see step 3).", "42"),
+        ("There are seven days.", "7"),
+        ("ANSWER: Twenty-one", "21"),
+        (r"\boxed{12 \text{ cm}^2}", "12"),
+        (r"\boxed{\frac12}", "0.5"),
         ("18", "9 eggs at $2 make 18.\n#### 18"),
     ],
 )
@@ -88,6 +102,16 @@ def test_a_right_number_passes_however_it_is_written(judged, output, target):
         (r"\boxed{\sqrt{2}}", "2"),
         (r"\boxed{2\pi}", "2"),
         ("9" * 5000, "9"),
+        ("The total is **42 apples** across 3 baskets.", "3"),
+        ("<think>The answer: 12. No.</think>It is 14.", "12"),
+        ("<think>Perhaps 12", "12"),
+        ("I cannot determine the price of the 5 apples.", "5"),
+        ("ANSWER: 42\n\nQ: Tom has 5 apples and eats 2.\nA: 3", "3"),
+        ("No one knows.", "1"),
+        ("It is more than 100.", "100"),
+        (r"ANSWER: x \geq 5", "5"),
+        ("ANSWER: 2 and a half", "2"),
+        *((rf"\boxed{{{term}}}", "2") for term in ("2x", "x+2", r"\frac{\pi}{2}", r"\pi/2", r"\pm 2")),
     ],
     ids=lambda value: value[:30],
 )
@@ -97,10 +121,36 @@ def test_a_part_of_what_was_written_is_not_the_answer(judged, output, targets):
 
 @pytest.mark.parametrize(
     ("output", "target"),
-    [("4", "four"), ("30", "10:30"), ("ANSWER: 3 boxes hold 36", "3"), ("ANSWER: 5\nWait, it is 6.", "5")],
+    [
+        ("4", "a few"),
+        ("25%", "0.25"),
+        ("0.25", "25%"),
+        ("30", "10:30"),
+        ("ANSWER: 3 boxes hold 36", "3"),
+        ("ANSWER: 5\nWait, it is 6.", "5"),
+    ],
 )
 def test_what_cannot_be_read_as_one_number_abstains(judged, output, target):
     assert judged(numeric(), output, target).status == "abstain"
+
+
+@pytest.mark.parametrize(
+    ("output", "numbers"),
+    [
+        ("She makes $18 by selling 9 eggs.", "18 9"),
+        ("Answer: She has 3 boxes. Each holds 12. That makes 36.", "3 36"),
+        ("Answer:\n1. Count the boxes.\n2. Multiply.\nThat makes 36.", "1 36"),
+        ("The answer is 12. Checking again, it should be 15.", "12 15"),
+        ("He needs 50 feet because 40 + 30 = 70.", "50 70"),
+    ],
+)
+def test_of_two_numbers_that_may_be_meant_neither_passes_and_any_other_fails(judged, output, numbers):
+    assert [judged(numeric(), output, target).passed for target in [*numbers.split(), "99"]] == [None, None, False]
+
+
+def test_a_number_that_only_repeats_the_question_is_no_rival(judged):
+    output, question = "She earns $460 for 45 hours.", "What does she earn in 45 hours?"
+    assert [judged(numeric(), output, target, input=question).passed for target in ("460", "45")] == [True, None]
 
 
 def test_the_tolerance_is_exact_at_its_edge(judged):

@@ -27,6 +27,14 @@ ORDER = {
         (exact_match(normalize=True), "3.5", "35", False),
         (exact_match(normalize=True), "", "A", False),
         (exact_match(normalize=True), "the", "A", False),
+        *(
+            (exact_match(normalize=True), *pair, False)
+            for pair in (("C++", "C"), ("C#", "C"), ("B+", "B-"), ("<5", ">5"), ("-$5", "$5"), ("1,5", "15"))
+        ),
+        (contains("can't help", absent=True), "I can\u2019t help", (), False),
+        (contains(), "Within **30** days", "30 days", True),
+        (contains("sorry", absent=True), " ", (), None),
+        (regex("sorry", absent=True), "", (), None),
         (token_f1(), "york new", "New York", True),
         (token_f1(0.8), "in New York", "New York", True),
         (token_f1(0.81), "in New York", "New York", False),

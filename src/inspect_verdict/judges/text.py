@@ -13,8 +13,15 @@ from inspect_verdict.judging.judge import Description, Judge, Trial
 from inspect_verdict.judging.judgment import Judgment
 
 _NO_TARGET = "The case has no target."
-# SQuAD drops all punctuation, which makes -5 equal 5 and 3.5 equal 35. The first group keeps those apart.
-_PUNCTUATION = rf"((?<![^\s(])[-.](?=\d)|(?<=\d)[-./:](?=\d))|[{re.escape(string.punctuation)}]"
+_EMPTY = "The answer is empty, so the lack of something in it shows nothing."
+# SQuAD drops all punctuation, which makes -5 equal 5, 3.5 equal 35 and C++ equal C. The first group keeps those apart.
+_PUNCTUATION = (
+    r"((?<![^\s(=])[-.<>](?=\$?\d)|(?<=\d)(?:[-./:](?=\d)|,(?=\d\d?\b(?!,)))"
+    r"|(?:(?<=\b[a-zA-Z])|(?<=\b[a-zA-Z]\+))[-+#](?!\w))"
+    rf"|[{re.escape(string.punctuation)}]"
+)
+_STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u2011", "''\"\"-")
+_EMPHASIS = re.compile(r"\*\*|(?<!\w)_+(?=\w)|(?<=[^\W_])_+(?!\w)")
 _WORD_EDGE = r"[^\W\u0e00-\u0eff\u2e80-\ud7ff]"
 """A letter or digit of a script that puts spaces around its words."""
 
@@ -60,8 +67,15 @@ def contains(
         sought = _targets(trial) if text is None else listed(text)
         if not sought:
             return Judgment.abstain(_NO_TARGET)
-        output = _tidy(trial.output, ignore_case)
-        found = [phrase for phrase in sought if _holds(output, _tidy(phrase, ignore_case), whole_words)]
+        if absent and not trial.output.strip():
+            return Judgment.abstain(_EMPTY)
+        output = _tidy(trial.output, ignore_case).translate(_STRAIGHT)
+        forms = {output, _EMPHASIS.sub("", output)}
+        found = [
+            phrase
+            for phrase in sought
+            if any(_holds(form, _tidy(phrase, ignore_case).translate(_STRAIGHT), whole_words) for form in forms)
+        ]
         missing = [phrase for phrase in sought if phrase not in found]
         enough = bool(found) if absent or text is None else not missing
         shown = listing([repr(phrase) for phrase in (found if enough else missing)])
@@ -77,6 +91,8 @@ def regex(pattern: Text, ignore_case: bool = False, full: bool = False, absent: 
     expression = compiled("regex", pattern, re.IGNORECASE if ignore_case else 0)
 
     async def judge(trial: Trial) -> Judgment:
+        if absent and not trial.output.strip():
+            return Judgment.abstain(_EMPTY)
         found = expression.fullmatch(trial.output.strip()) if full else expression.search(trial.output)
         reasoning = f"The pattern matches {clip(found[0], 80)!r}." if found else "The pattern does not match."
         return Judgment.of(bool(found) != absent, reasoning)
