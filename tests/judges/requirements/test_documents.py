@@ -96,6 +96,36 @@ def test_documents_are_read_as_people_write_them(document, expected):
     assert {found.id: found.text for found in parse_requirements(document)} == expected
 
 
+@pytest.mark.parametrize(
+    ("document", "texts"),
+    [
+        ('It MUST match:\n\n```\n{"a": 1}\n```', ['It MUST match: `{"a": 1}`']),
+        ("- It MUST print:\n\n  ```\n  done\n  ```", ["It MUST print: `done`"]),
+        ("It MUST use:\n\n| plan | limit |\n|-|-|\n| free | 5 |", ["It MUST use: plan | limit; free | 5"]),
+        ("It MUST say:\n\n> Goodbye", ["It MUST say: Goodbye"]),
+        ("## MUST\n- greet\n- cite", ["MUST: greet; cite"]),
+        ("If the user is angry:\n- it MUST apologise", ["If the user is angry: it MUST apologise"]),
+        ("The bot MUST greet\nThe bot SHOULD cite", ["The bot MUST greet", "The bot SHOULD cite"]),
+    ],
+)
+def test_a_statement_holds_all_that_a_grader_needs_to_judge_it(document, texts):
+    assert [found.text for found in parse_requirements(document)] == texts
+
+
+def test_a_keyword_in_introduced_code_does_not_bind():
+    assert parse_requirements("It MAY print:\n\n```\nYou MUST wait\n```")[0].keyword == "MAY"
+
+
+def test_an_id_needs_no_colon():
+    found = parse_requirements("FR-1. The bot shall greet.\nFR-7 The bot shall cite.")
+    assert [one.id for one in found] == ["FR-1", "FR-7"]
+
+
+def test_a_lower_case_must_in_a_list_of_requirements_is_not_dropped():
+    with pytest.raises(VerdictError, match=r"document:2: .* upper-case keyword"):
+        parse_requirements("- It MUST greet.\n- It must not swear.")
+
+
 def test_a_clause_belongs_to_the_statement_just_before_it():
     found = parse_requirements(
         "- It MUST x. It MUST y. Applies when: a.\n- It MUST z.\n  - Applies when: b.\n- It MAY w."

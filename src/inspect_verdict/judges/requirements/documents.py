@@ -11,7 +11,7 @@ from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import Location, read_bytes
 from inspect_verdict.base.text import clip
 from inspect_verdict.judges.requirements import wording
-from inspect_verdict.judges.requirements.markdown import BOLD, Block, plain, read_blocks
+from inspect_verdict.judges.requirements.markdown import BOLD, CODE, Block, plain, read_blocks
 from inspect_verdict.judges.requirements.passages import ID, Passage, passages
 from inspect_verdict.judges.requirements.wording import Notation, is_statement
 from inspect_verdict.judging.requirement import Requirement, Rfc2119, Source
@@ -24,6 +24,8 @@ _NAMED_SECTION = re.compile(rf"\[?({ID})\]?(?:[:\s]|$)")
 _NUMBERED_SECTION = re.compile(r"(?i)requirement\s+(\d+(?:\.\d+)*)\b")
 _SURELY_AN_ID = re.compile(r"(?:REQ|RULE|AC|N?FR)[-\d]|UC\d+-")
 _OPENS_LIKE_EARS = re.compile(r"(?:WHEN|WHILE|WHERE|IF)\b")
+_CONDITION = re.compile(r"(?i)(?:when|while|where|if|unless)\b")
+_MISCASED = re.compile(r"\b(?:[Mm]ust|[Ss]hall)\b")
 _NEEDS = {"ears": 'the word "shall"', "rfc2119": "an upper-case keyword such as MUST, SHOULD or MAY"}
 
 
@@ -58,6 +60,8 @@ def parse_requirements(text: str, notation: Notation | None = None, name: str = 
 
 def _notation(blocks: Sequence[Block], name: str) -> Notation:
     texts = [part.text for block in blocks for part in block.walk() if part.kind != "heading"]
+    if not any(map(wording.shalls, texts)):
+        texts += [block.text for block in blocks if block.kind == "heading"]
     if {word for text in texts for word in wording.keywords(text)} <= {"SHALL", "SHALL NOT"}:
         return "ears"
     if all(word == "SHALL" for text in texts for word in wording.shalls(text)):
@@ -76,9 +80,10 @@ class _Statement:
     prefix: str = ""
     reason: str = ""
     applies_when: str = ""
+    exhibit: str = ""
 
     def requirement(self, notation: Notation, source: Source) -> Requirement:
-        text = plain(self.text)
+        text = plain(f"{self.text} {self.exhibit}")
         ears = notation == "ears"
         form = wording.ears_pattern(text) if ears else Rfc2119(wording.strongest_keyword(self.text), self.reason)
         context = plain(f"{self.context} Reason: {self.reason}" if ears and self.reason else self.context)
@@ -122,6 +127,9 @@ class _Reader:
                 prefixes[heading.level] = f"R{numbered[1]}-{self._default_prefix[:-1]}"
             if len(title.split()) > 3 and not title.endswith("?") and is_statement(heading.text, self.notation):
                 self._prose([Block("paragraph", heading.line, heading.text)], "")
+            elif is_statement(heading.text, self.notation) and self._opens_with_bare_list(body):
+                # A heading such as "MUST" over a list of things to do.
+                body = [Block("paragraph", heading.line, f"{heading.text}:"), *body]
             self._prose(body, ", ".join(list(titles.values())[-2:]), criteria="acceptance criteria" in title.lower())
             found = self.statements[self._section_start :]
             for statement in found:
@@ -130,6 +138,10 @@ class _Reader:
                 found[0].id = found[0].id or named[1]
             elif named and not found and _SURELY_AN_ID.match(title) and following.level <= heading.level:
                 self._lacks(heading.line, named[1])
+
+    def _opens_with_bare_list(self, body: Sequence[Block]) -> bool:
+        items = body[0].children if body and body[0].kind == "list" else ()
+        return any(not is_statement(item.text, self.notation) for item in items)
 
     def _entry(self, line: int, id: str, title: str, body: Sequence[Block]) -> None:
         """A headed entry is one statement, with whatever list it introduces and its labelled lines."""
@@ -151,6 +163,7 @@ class _Reader:
         else:
             statement.context = " ".join([f"{title}." if title and rest else title, *(part.text for part in rest)])
         self.statements.append(statement)
+        self._exhibit(next((block.exhibit for block in body if block.exhibit), ""))
         for part in parts:
             self._annotate(part)
         if self.notation == "rfc2119" and not statement.reason:
@@ -166,7 +179,11 @@ class _Reader:
                 lead = plain(blocks[position - 1].text) if position and blocks[position - 1].kind == "paragraph" else ""
                 introduced = lead.endswith(":")
                 completes = introduced and is_statement(lead, self.notation)
-                self._list(block, f"{context}: {clip(lead, 300)}" if introduced else context, criteria, completes)
+                before = len(self.statements)
+                self._list(block, _within(context, lead) if introduced else context, criteria, completes)
+                if introduced and not completes and _CONDITION.match(lead):
+                    for statement in self.statements[before:]:
+                        statement.text = f"{lead} {statement.text}"
 
     def _list(self, block: Block, context: str, criteria: bool, completes: bool) -> None:
         """`completes` says that the list is the rest of the statement before it."""
@@ -176,11 +193,13 @@ class _Reader:
             lists = [child for child in item.children if child.kind == "list"]
             before = len(self.statements)
             self._text(item, context, lists)
-            inner = f"{context}: {clip(plain(item.text), 300)}"
+            inner = _within(context, plain(item.text))
             for child in item.children:
                 self._list(child, inner, False, stated) if child.kind == "list" else self._prose([child], inner)
             unlabelled = any(part.label == "text" for part in passages(item))
-            if all_must_state and unlabelled and len(self.statements) == before:
+            # Beside items with keywords, a "must" in lower case is a slip, and would otherwise go unchecked.
+            miscased = any(states) and not completes and _MISCASED.search(item.text)
+            if (all_must_state or miscased) and unlabelled and len(self.statements) == before:
                 self._lacks(item.line, "this criterion")
 
     def _text(self, block: Block, context: str, lists: Sequence[Block]) -> None:
@@ -196,6 +215,13 @@ class _Reader:
             below = (part for found in lists for part in _passages_below(found) if part.label in ("text", "other"))
             if rest := [part.text for part in below if not is_statement(part.text, self.notation)]:
                 self.statements[-1].text += " " + "; ".join(rest)
+            self._exhibit(block.exhibit)
+
+    def _exhibit(self, exhibit: str) -> None:
+        """Complete "MUST use this format:", which no grader can judge without the format."""
+        latest = self.statements[-1]
+        if plain(latest.text).endswith(":") and (exhibit.startswith(CODE) or not is_statement(exhibit, self.notation)):
+            latest.exhibit = exhibit
 
     def _sentences(self, part: Passage, sentences: Sequence[str], context: str) -> None:
         found, line = [], part.line
@@ -246,6 +272,10 @@ class _Reader:
                 ids = (f"{statement.prefix}{number}" for number in numbers.setdefault(statement.prefix, count(1)))
                 statement.id = next(id for id in ids if id not in taken)
         return self.statements
+
+
+def _within(context: str, lead: str) -> str:
+    return ": ".join(filter(None, (context, clip(lead, 300))))
 
 
 def _sections(blocks: Sequence[Block]) -> list[tuple[Block, list[Block]]]:

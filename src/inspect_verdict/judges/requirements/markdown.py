@@ -6,6 +6,7 @@ Inside a block's text, control characters stand for bold and for the edges of co
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from typing import TYPE_CHECKING, Literal
 
 from inspect_verdict.base.errors import VerdictError
@@ -27,6 +28,7 @@ class Block:
     """A list has items as `children`; an item has its own text, and the blocks under it.
 
     `stray` is code that may not have been meant as code: indented, or after a fence that is never closed.
+    `exhibit` is the code, table, quotation or paragraph that a closing colon introduces.
     """
 
     kind: Literal["heading", "paragraph", "list", "item", "stray"]
@@ -34,6 +36,7 @@ class Block:
     text: str = ""
     level: int = 0
     children: "list[Block]" = field(default_factory=list)
+    exhibit: str = ""
 
     def walk(self) -> "Iterator[Block]":
         yield self
@@ -58,7 +61,7 @@ def read_blocks(text: str) -> list[Block]:
 
 
 def _blocks(parent: "SyntaxTreeNode") -> Iterator[Block]:
-    for node in parent.children:
+    for node, following in zip_longest(parent.children, parent.children[1:]):
         first, last = node.map or (0, 0)
         line = first + 1
         if node.type == "heading" and node.markup.startswith("-") and re.search(r"[.!]$", _text(node)):
@@ -67,13 +70,15 @@ def _blocks(parent: "SyntaxTreeNode") -> Iterator[Block]:
         elif node.type == "heading":
             yield Block("heading", line, _text(node), int(node.tag[1]))
         elif node.type == "paragraph":
-            yield Block("paragraph", line, _text(node))
+            text = _text(node)
+            introduces = following is not None and plain(text).endswith(":")
+            yield Block("paragraph", line, text, exhibit=_exhibit(following) if introduces else "")
         elif node.type in ("bullet_list", "ordered_list"):
             yield Block("list", line, children=list(_blocks(node)))
         elif node.type == "list_item":
             inside = list(_blocks(node))
-            own = inside.pop(0).text if inside and inside[0].kind == "paragraph" else ""
-            yield Block("item", line, re.sub(r"^\[[ xX]\]\s+", "", own), children=inside)
+            own = inside.pop(0) if inside and inside[0].kind == "paragraph" else Block("paragraph", line)
+            yield Block("item", line, re.sub(r"^\[[ xX]\]\s+", "", own.text), children=inside, exhibit=own.exhibit)
         elif node.type == "tr":
             cells = [text for cell in node.children if (text := _text(cell))]
             yield Block("paragraph", line, " | ".join(cells))
@@ -87,6 +92,16 @@ def _blocks(parent: "SyntaxTreeNode") -> Iterator[Block]:
                 yield Block("stray", line, node.content)
         elif node.type != "thead":
             yield from _blocks(node)
+
+
+def _exhibit(node: "SyntaxTreeNode") -> str:
+    if node.type in ("fence", "code_block"):
+        return CODE + node.content.strip() + CODE
+    if node.type == "table":
+        return "; ".join(" | ".join(map(_text, row.children)) for part in node.children for row in part.children)
+    if node.type == "blockquote":
+        return " ".join(part.text for block in _blocks(node) for part in block.walk())
+    return _text(node) if node.type == "paragraph" else ""
 
 
 def _text(node: "SyntaxTreeNode") -> str:

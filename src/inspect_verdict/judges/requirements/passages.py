@@ -9,7 +9,8 @@ from inspect_verdict.judges.requirements.wording import keywords, shalls
 
 ID = r"[A-Z]+\d*(?:[-_][A-Z]+\d*)*-?\d+(?:\.\d+)*"
 _ID = re.compile(
-    rf"(?:{BOLD}\[?({ID})\]?[:.]?{BOLD}[:.]?|\[({ID})\]:?|({ID})(?::|\s[|\u2013\u2014-]))"
+    rf"(?:{BOLD}\[?({ID})\]?[:.]?{BOLD}[:.]?|\[({ID})\]:?|({ID})(?::|\s[|\u2013\u2014-])"
+    r"|((?:REQ|RULE|AC|N?FR)-\d+(?:\.\d+)*)\.?(?=\s+[A-Z]))"
     r"(?:\s+|$)(?:[|\u2013\u2014-]\s+)?"
 )
 _CLAUSE = re.compile(rf"(?i){BOLD}?(applies when|reason|rationale){BOLD}?:{BOLD}?")
@@ -17,6 +18,7 @@ _CLAUSE_IN_LINE = re.compile(rf"(?<=[.|)]) +(?={BOLD}?(?:Applies [Ww]hen|Reason|
 _LABEL = re.compile(rf"{BOLD}[^{BOLD}:]{{1,40}}(?::{BOLD}|{BOLD}:)|(?:Covers|User Story):")
 _MARKER = re.compile(r"(?:[\u2022\u25e6\u25aa]|\d+(?:\.\d+)+\.?(?=\s+[A-Z][a-zA-Z]*\s))\s+")
 _TRIGGER = re.compile(rf"{BOLD}?(?:WHEN|WHILE|WHERE|IF|THE)\b")
+_SUBJECT = re.compile(r"(?:The|It|An?|Each|Every|All) ")
 
 
 @dataclass
@@ -42,6 +44,9 @@ def passages(block: Block) -> list[Passage]:
                 opened = Passage(number - len(begun), "\n".join([*begun, text]))
             elif opened is None and (not found or (stated and _TRIGGER.match(text))):
                 opened = Passage(number, text)
+            elif opened is None and stated and states and _SUBJECT.match(text) and found[-1].text[-1:].isalnum():
+                # One statement a line, with no full stops.
+                opened = Passage(number, text)
             if opened is None:
                 found[-1].text += "\n" + text
             else:
@@ -55,7 +60,7 @@ def _opened(line: int, text: str) -> Passage | None:
     if clause := _CLAUSE.match(text):
         return Passage(line, text[clause.end() :], "applies_when" if clause[1][0] in "aA" else "reason")
     if named := _ID.match(text):
-        return Passage(line, text[named.end() :], id=named[1] or named[2] or named[3])
+        return Passage(line, text[named.end() :], id=next(filter(None, named.groups())))
     if label := _LABEL.match(text):
         states = (keywords(text) or shalls(text)) and not re.search("(?i)covers|story", label[0])
         return Passage(line, text, "text" if states else "other")
