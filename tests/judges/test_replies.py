@@ -4,7 +4,7 @@ from typing import Literal
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from msgspec import Struct
+from msgspec import Struct, defstruct
 
 from inspect_verdict.judges.replies import UnreadableReply, is_copied, read_reply
 
@@ -84,3 +84,12 @@ def test_no_text_around_failing_verdicts_reads_as_a_pass(reply):
         assert read_reply(reply, Shape).verdict == "fail"
     except UnreadableReply as error:
         assert str(error)
+
+
+@pytest.mark.parametrize(
+    "before", ["The verdict is fail.\n", "**Verdict:** fail\n", "<think>Hm.</think><think>Perhaps "]
+)
+def test_a_pass_beside_a_stated_failure_or_in_unfinished_thought_is_no_verdict(before):
+    shape = defstruct("Answer", [("verdict", Literal["pass", "fail"])])
+    with pytest.raises(UnreadableReply):
+        read_reply(before + '{"verdict": "pass"}', shape, judged=["Verdict: fail"] * before.startswith("*"))

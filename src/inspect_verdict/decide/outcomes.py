@@ -10,6 +10,7 @@ from msgspec import Struct
 from inspect_verdict.decide.policy import AcceptancePolicy, CheckRequirement, TrialScope, Value
 from inspect_verdict.evidence.records import Check, Fault, Result, Score
 from inspect_verdict.judging.judgment import Status
+from inspect_verdict.judging.stock import STOCK_WORDS
 
 
 class Outcome(StrEnum):
@@ -43,7 +44,6 @@ class Cause(StrEnum):
 
 ERRORS = (Cause.ERROR, Cause.GRADER_ERROR, Cause.EARLIER_ERROR)
 _PRECEDENCE = {cause: rank for rank, cause in enumerate(Cause)}
-_WORDS = {"C": 1.0, "true": 1.0, "yes": 1.0, "P": 0.5, "I": 0.0, "N": 0.0, "false": 0.0, "no": 0.0}
 _FAULTS = {Fault.GRADER_ERROR: Cause.GRADER_ERROR, Fault.WITHHELD: Cause.WITHHELD, Fault.COMPOUND: Cause.UNKNOWN_VALUE}
 
 
@@ -165,7 +165,7 @@ class CheckReader:
         if logged is None:
             return unmeasured(Cause.UNSCORED)
         value = _plain(logged)
-        number = value if isinstance(value, float) else _WORDS.get(value)
+        number = value if isinstance(value, float) else STOCK_WORDS.get(value)
         if value in self._failing or value in (self._passing or ()):
             passed = value not in self._failing
             return _measured(passed, float(passed) if number is None else number)

@@ -1,6 +1,5 @@
 """Policies as users write them: a TOML or JSON file, and flags."""
 
-import json
 import os
 import tomllib
 from collections.abc import Mapping
@@ -10,6 +9,7 @@ import msgspec
 
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import Location, is_url, read_bytes
+from inspect_verdict.base.strict_json import DECODER
 from inspect_verdict.decide.policy import AcceptancePolicy, parse_policy
 
 
@@ -44,20 +44,11 @@ def _read(path: Location) -> dict[str, Any]:
     try:
         text = data.decode("utf-8-sig")
         is_json = str(path).lower().endswith(".json")
-        settings = json.loads(text, object_pairs_hook=_without_repeats) if is_json else tomllib.loads(text)
+        settings = DECODER.decode(text) if is_json else tomllib.loads(text)
     except UnicodeDecodeError as error:
         raise VerdictError(f"{path} is not UTF-8. Save it as UTF-8.") from error
     except (ValueError, RecursionError) as error:
         raise VerdictError(f"{path} is not a valid policy: {error}.") from error
     if not isinstance(settings, dict) or not settings:
         raise VerdictError(f"{path} holds no policy. It needs at least one setting, such as a check's name.")
-    return settings
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    settings: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in settings:
-            raise ValueError(f"the key {key!r} is set twice")
-        settings[key] = value
     return settings

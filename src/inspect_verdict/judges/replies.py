@@ -7,12 +7,12 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from inspect_verdict.judges.strict_json import DECODER
+from inspect_verdict.base.strict_json import DECODER
 
 T = TypeVar("T")
 
 _OBJECT_START = re.compile(r'\{\s*"')
-_THINKING = re.compile(r"\A\s*<think>.*?(?:</think>|\Z)", re.DOTALL)
+_THINKING = re.compile(r"\A(?:\s*<(think|thinking)>.*?(?:</\1>|\Z))+", re.DOTALL)
 _LONGEST = 1_000_000
 
 
@@ -96,9 +96,13 @@ def _text_fields(value: object, name: str = "") -> Iterator[str]:
 
 
 def _stated(prose: str, key: str, shown: str) -> list[str]:
-    """What the prose itself gives for `key`, as in "Verdict: fail"."""
-    words = re.findall(rf"(?i)\b{re.escape(key)}[*'\" ]{{0,3}}[:=][*'\"\s]{{0,4}}(\w+)", prose)
-    return [word for word in {word.lower() for word in words} if _letters(key + word) not in shown]
+    """What the prose itself gives for `key`, as in "Verdict: fail".
+
+    The same words in the judged text excuse it only within a line, where it may be a quotation.
+    """
+    stated = re.finditer(rf"(?im)(^[#* ]*)?\b{re.escape(key)}[*'\" ]{{0,3}}(?:[:=]|is\b)[*'\"\s]{{0,4}}(\w+)", prose)
+    words = {(found[2].lower(), found[1] is not None) for found in stated}
+    return [word for word, own_line in words if own_line or _letters(key + word) not in shown]
 
 
 def _fits(value: object, shape: type) -> bool:

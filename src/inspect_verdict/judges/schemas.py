@@ -5,9 +5,9 @@ from typing import Any
 
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import read_bytes
+from inspect_verdict.base.strict_json import DECODER
 from inspect_verdict.base.text import clip
 from inspect_verdict.judges.options import Text, checked
-from inspect_verdict.judges.strict_json import DECODER
 from inspect_verdict.judging.judge import Description, Judge, Trial
 from inspect_verdict.judging.judgment import Judgment
 

@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from inspect_verdict.base.strict_json import same_value
 from inspect_verdict.base.text import clip, count, listing
 from inspect_verdict.cases.case import ToolCall
 from inspect_verdict.judges.options import checked
-from inspect_verdict.judges.strict_json import same_value
 from inspect_verdict.judging.judge import Description, Judge, Trial
 from inspect_verdict.judging.judgment import Judgment
 

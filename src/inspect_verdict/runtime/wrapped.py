@@ -6,7 +6,7 @@ from copy import copy
 from inspect import iscoroutinefunction, signature
 from typing import Any
 
-from inspect_ai.scorer import CORRECT, INCORRECT, NOANSWER, PARTIAL, Score, Scorer
+from inspect_ai.scorer import Score, Scorer
 from inspect_ai.util import registry_info
 
 from inspect_verdict.base.errors import VerdictError
@@ -14,10 +14,7 @@ from inspect_verdict.base.text import clip, redact_settings
 from inspect_verdict.judging.findings import check_json
 from inspect_verdict.judging.judge import Description, Judge, Trial
 from inspect_verdict.judging.judgment import Judgment
-
-_PASSES = dict.fromkeys((CORRECT, "yes", "true"), True) | dict.fromkeys(
-    (INCORRECT, PARTIAL, NOANSWER, "no", "false"), False
-)
+from inspect_verdict.judging.stock import STOCK_WORDS
 
 
 def inspect_scorer(
@@ -86,8 +83,8 @@ def _judgment(score: Score | None, key: str | None, pass_at: float | None) -> Ju
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return Judgment.abstain(said or "The scorer left the trial unscored.")
     said = said or f"The scorer gave {value}."
-    if isinstance(value, str) and (passed := _PASSES.get(value, _PASSES.get(value.lower()))) is not None:
-        return Judgment.of(passed, said)
+    if isinstance(value, str) and (number := STOCK_WORDS.get(value, STOCK_WORDS.get(value.lower()))) is not None:
+        return Judgment.of(number == 1, said)
     if not isinstance(value, int | float):
         advice = " Choose one value with `key`." if isinstance(value, dict) else ""
         return Judgment.error(
