@@ -1,0 +1,1 @@
+"""Whole processes, timed beside their peers in one run: `make benchmark`."""
