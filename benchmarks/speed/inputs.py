@@ -36,7 +36,9 @@ def _template(turns: int, scorers: int, seats: int) -> dict[str, str]:
         async def solve(state: Any, generate: Any) -> Any:
             for _ in range(turns - 1):
                 state = await generate(state)
-                state.messages.append(ChatMessageUser(content=" ".join(f"{words.getrandbits(20):x}" for _ in range(2500))))
+                state.messages.append(
+                    ChatMessageUser(content=" ".join(f"{words.getrandbits(20):x}" for _ in range(2500)))
+                )
             return await generate(state)
 
         return solve
@@ -54,7 +56,9 @@ def _template(turns: int, scorers: int, seats: int) -> dict[str, str]:
         return reply
 
     sample = Sample(QUESTION, target=ANSWER, id=CASE, metadata={"topic": TOPIC})
-    task = inspect_ai.Task([sample], solver=talk(), scorer=[_jury(seats)] if seats else [graded() for _ in range(scorers)])
+    task = inspect_ai.Task(
+        [sample], solver=talk(), scorer=[_jury(seats)] if seats else [graded() for _ in range(scorers)]
+    )
     model = get_model("mockllm/model", custom_outputs=(output() for _ in range(turns)))
     with tempfile.TemporaryDirectory() as folder:
         log = inspect_ai.eval(task, model=model, log_dir=folder, display="none")[0]

@@ -11,7 +11,7 @@ import pytest
 
 from inspect_verdict import Report, VerdictError, import_logs
 from inspect_verdict.evidence import index
-from inspect_verdict.evidence.store import verify_report
+from inspect_verdict.evidence.verify import verify_report
 from tests.support import sample, write_log
 
 

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import Any, BinaryIO, cast
 
+from inspect_verdict.base.canonical import digest_of
 from inspect_verdict.base.errors import VerdictError
 
 Location = str | os.PathLike[str]
@@ -17,9 +18,8 @@ def is_url(location: Location) -> bool:
 def open_binary(location: Location) -> BinaryIO:
     if not is_url(location):
         return open(location, "rb")
-    import fsspec
-
-    return cast(BinaryIO, fsspec.open(location, "rb").open())
+    system, path = remote(os.fspath(location))
+    return cast(BinaryIO, system.open(path, "rb"))
 
 
 def read_bytes(location: Location) -> bytes:
@@ -35,13 +35,54 @@ def unreadable(location: Location, error: OSError) -> VerdictError:
     return VerdictError(f"{location}: {cause}.")
 
 
+def exists(location: str) -> bool:
+    if not is_url(location):
+        return os.path.exists(location)
+    system, path = remote(location)
+    # fsspec's own `exists` answers no when the connection fails.
+    try:
+        system.info(path)
+    except FileNotFoundError:
+        return False
+    return True
+
+
+def remote(url: str) -> tuple[Any, str]:
+    """A URL's file system and path. Listings are not cached, since another machine may write between two reads."""
+    import fsspec
+
+    system, path = fsspec.url_to_fs(url, use_listings_cache=False)
+    return system, path
+
+
+def file_size(location: str) -> int:
+    return _stat(location)[0]
+
+
+def fingerprint(location: str) -> str:
+    """Changes whenever the file does, even if its size and modification time are put back, without reading it."""
+    return digest_of([location if is_url(location) else os.path.realpath(location), *_stat(location)])
+
+
+def _stat(location: str) -> tuple[int, str]:
+    try:
+        if not is_url(location):
+            found = os.stat(location)
+            return found.st_size, f"{found.st_ino} {found.st_mtime_ns} {found.st_ctime_ns}"
+        system, path = remote(location)
+        info = system.info(path)
+    except OSError as error:
+        raise unreadable(location, error) from error
+    tags = (str(tag) for key, tag in info.items() if key.lower() == "etag")
+    # A store that gives no tag for the content cannot show that a file is unchanged.
+    return info["size"] or 0, next(tags, None) or os.urandom(16).hex()
+
+
 def files_under(location: str) -> list[str] | None:
     """The relative paths of every file below a folder, or None when `location` is not a folder."""
     if is_url(location):
-        import fsspec
-
-        system, root = fsspec.url_to_fs(location, use_listings_cache=False)
-        if system.isfile(root) or not system.isdir(root):
+        system, root = remote(location)
+        if not exists(location) or system.info(root)["type"] != "directory":
             return None
         return sorted(path.removeprefix(root).lstrip("/") for path in system.find(root))
     if not os.path.isdir(location):

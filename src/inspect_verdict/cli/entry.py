@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import click
 
+from inspect_verdict.base import processes
 from inspect_verdict.base.errors import VerdictError
 
 _COMMANDS = {
@@ -47,6 +48,7 @@ def verdict() -> None:
 
 
 def main() -> NoReturn:
+    processes.can_spawn = True
     sys.exit(execute(sys.argv[1:]))
 
 

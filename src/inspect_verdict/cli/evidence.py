@@ -11,26 +11,30 @@ from inspect_verdict.render.plain import one_line
 if TYPE_CHECKING:
     from inspect_verdict.evidence.report import Report
 
+scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Read the logs on this Dask cluster.")
+
 
 @click.command("import")
 @click.argument("logs", nargs=-1, required=True)
 @click.option("-o", "--output", required=True, metavar="REPORT", help="The folder to write.")
+@scheduler_option
 @json_option
-def import_(logs: tuple[str, ...], output: str, as_json: bool) -> None:
+def import_(logs: tuple[str, ...], output: str, scheduler: str | None, as_json: bool) -> None:
     """Store logs as a report that keeps them byte for byte."""
     from inspect_verdict.evidence.store import import_logs
 
-    _announce("Imported", output, import_logs(logs, output), as_json)
+    _announce("Imported", output, import_logs(logs, output, scheduler=scheduler), as_json)
 
 
 @click.command()
 @click.argument("report")
+@scheduler_option
 @json_option
-def verify(report: str, as_json: bool) -> None:
+def verify(report: str, scheduler: str | None, as_json: bool) -> None:
     """Check a report's digests, and that its trials follow from its logs."""
-    from inspect_verdict.evidence.store import verify_report
+    from inspect_verdict.evidence.verify import verify_report
 
-    _announce("Verified", report, verify_report(report), as_json)
+    _announce("Verified", report, verify_report(report, scheduler=scheduler), as_json)
 
 
 @click.command()

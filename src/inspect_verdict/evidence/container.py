@@ -19,6 +19,7 @@ from inspect_verdict.base.files import open_binary, unreadable
 from inspect_verdict.evidence.archive import Archive, check_size, size_limit
 from inspect_verdict.evidence.layout import Header, decode
 from inspect_verdict.evidence.multivon.layout import SavedReport, saved_report
+from inspect_verdict.evidence.spans import outline, read_span
 
 _WHOLE = re.compile(r"samples/.*_epoch_\d+\.json", re.DOTALL)
 _CHUNK = re.compile(r"(samples/.*_epoch_\d+)/((?:\w+/)?\w+)\.json", re.DOTALL)
@@ -29,7 +30,7 @@ class Container(Protocol):
 
     def __len__(self) -> int: ...
 
-    def sample(self, position: int) -> bytes | Raw: ...
+    def sample(self, position: int) -> bytes: ...
 
     def member(self, position: int) -> str: ...
 
@@ -63,25 +64,25 @@ def open_log(location: str, name: str | None = None) -> Iterator[Container | Sav
 
 def _json_log(file: BinaryIO, size: int) -> Container | SavedReport:
     check_size("the file", size, size_limit())
-    data = file.read()
     try:
-        return _Document(data)
+        return _Document(file)
     except msgspec.ValidationError:
-        if report := saved_report(data):
+        if report := saved_report(read_span(file, (0, size))):
             return report
         raise
 
 
 class _Document:
-    def __init__(self, data: bytes) -> None:
-        self.header = decode(data, Header)
-        self._samples, self.header.samples = self.header.samples or [], None
+    def __init__(self, file: BinaryIO) -> None:
+        self._file = file
+        header, self._samples = outline(file)
+        self.header = decode(header, Header)
 
     def __len__(self) -> int:
         return len(self._samples)
 
-    def sample(self, position: int) -> Raw:
-        return self._samples[position]
+    def sample(self, position: int) -> bytes:
+        return read_span(self._file, self._samples[position])
 
     def member(self, position: int) -> str:
         return f"samples[{position}]"

@@ -9,12 +9,12 @@ from msgspec import Raw
 
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import files_under, open_binary, read_bytes, unreadable
+from inspect_verdict.base.folders import STAGING_SUFFIX
 from inspect_verdict.evidence.index import TRIALS, is_report, read_index
 from inspect_verdict.evidence.layout import decode
 from inspect_verdict.evidence.multivon import layout as multivon
 from inspect_verdict.evidence.reader import LogFile
 
-STAGING_SUFFIX = ".verdict-staging"
 _INSPECT_NAME = re.compile(r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d.*_.*_")
 _INSPECT_START = re.compile(rb'\{(?:"version":\d+,)?"status":"\w+","eval":\{')
 _HEADER_KEYS = (b'"version"', b'"status"', b'"eval"', b'"plan"', b'"error"')

@@ -1,7 +1,6 @@
 """`report.json`: a stored report's runs, and the digests of everything else in its folder."""
 
 import hashlib
-import os
 from dataclasses import dataclass
 from io import BufferedReader
 from pathlib import PurePosixPath
@@ -13,13 +12,22 @@ from msgspec.structs import replace
 
 from inspect_verdict.base.canonical import digest_of
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, is_url, open_binary, read_bytes, unreadable
+from inspect_verdict.base.files import Location, exists, files_under, open_binary, read_bytes, unreadable
+from inspect_verdict.base.folders import STAGING_SUFFIX
 from inspect_verdict.evidence.reader import LogFile
 from inspect_verdict.evidence.records import RunInfo
 
 SCHEMA = "inspect-verdict.report/v1"
 INDEX, TRIALS, LOGS = "report.json", "trials.parquet", "logs"
+_LITTER = (".DS_Store", "Thumbs.db")
 _FAMILY = b'"inspect-verdict.report/'
+
+
+class Origin(Struct, frozen=True, forbid_unknown_fields=True):
+    """What lets the next import pass over a log: a digest of its file's state, and of each tie to other logs."""
+
+    fingerprint: str
+    links: tuple[str, ...]
 
 
 class ReportDocument(Struct, frozen=True, forbid_unknown_fields=True):
@@ -29,9 +37,10 @@ class ReportDocument(Struct, frozen=True, forbid_unknown_fields=True):
     digest: str
     runs: tuple[RunInfo, ...]
     files: dict[str, str]
+    origins: dict[str, Origin]
 
     def sealed(self) -> "ReportDocument":
-        return replace(self, digest=digest_of([self.schema, self.runs, self.files]))
+        return replace(self, digest=digest_of(replace(self, digest="")))
 
 
 class _Versioned(Struct):
@@ -50,9 +59,20 @@ class Index:
         paths = {name.removeprefix(f"{LOGS}/"): self.path(name) for name in self.document.files if name != TRIALS}
         return [LogFile(name, path, path) for name, path in paths.items()]
 
+    def strangers(self) -> list[str]:
+        """The files in the folder that are no part of the report."""
+        present = (name for name in files_under(self.folder) or () if STAGING_SUFFIX not in name)
+        return [
+            name for name in present if name != INDEX and name not in self.document.files and not name.endswith(_LITTER)
+        ]
+
     def check_digests(self) -> None:
-        for name in self.document.files:
-            self.check_digest(name, file_digest(self.path(name)))
+        self.check_digest(TRIALS, file_digest(self.path(TRIALS)))
+        self.check_logs()
+
+    def check_logs(self) -> None:
+        for file in self.log_files():
+            self.check_digest(f"{LOGS}/{file.name}", file_digest(file.location))
 
     def check_digest(self, name: str, digest: str) -> None:
         if digest != self.document.files.get(name):
@@ -70,9 +90,9 @@ def file_digest(location: Location) -> str:
 def is_report(location: str) -> bool:
     """Also true of a damaged report, which must be refused and not read as a folder of logs."""
     folder = _folder(location)
-    if _exists(f"{folder}/{TRIALS}") and (_exists(f"{folder}/{INDEX}") or _exists(f"{folder}/{LOGS}")):
+    if exists(f"{folder}/{TRIALS}") and (exists(f"{folder}/{INDEX}") or exists(f"{folder}/{LOGS}")):
         return True
-    return _exists(f"{folder}/{INDEX}") and _FAMILY in read_bytes(f"{folder}/{INDEX}")[:200]
+    return exists(f"{folder}/{INDEX}") and _FAMILY in read_bytes(f"{folder}/{INDEX}")[:200]
 
 
 def read_index(location: str) -> Index:
@@ -102,12 +122,3 @@ def _folder(location: str) -> str:
     if location.rpartition("/")[2] == INDEX:
         return location.removesuffix(INDEX).rstrip("/") or "."
     return location.rstrip("/")
-
-
-def _exists(location: str) -> bool:
-    if not is_url(location):
-        return os.path.exists(location)
-    import fsspec
-
-    system, path = fsspec.url_to_fs(location, use_listings_cache=False)
-    return bool(system.exists(path))

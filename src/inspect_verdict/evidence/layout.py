@@ -77,14 +77,11 @@ class Results(Struct):
 
 
 class Header(Struct):
-    """Also a whole `.json` log, whose samples stay undecoded."""
-
     eval: Spec
     version: Literal[1, 2] = 2
     status: str = "started"
     results: Results | None = None
     total_samples: Count | None = None
-    samples: list[Raw] | None = None
 
 
 class ScoreMetadata(Struct, gc=False):

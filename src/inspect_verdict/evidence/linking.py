@@ -50,6 +50,13 @@ def execution(log: Log) -> str:
 
 
 def _links(log: Log) -> Iterator[Hashable]:
+    yield from header_links(log)
+    scope = (log.header.eval.task, log.header.eval.model)
+    yield from ((scope, record.key) for record in log.records)
+
+
+def header_links(log: Log) -> Iterator[Hashable]:
+    """Two logs are of one run if they share one of these, or an attempt."""
     spec = log.header.eval
     scope = (spec.task, spec.model)
     yield scope, "execution", execution(log)
@@ -62,8 +69,6 @@ def _links(log: Log) -> Iterator[Hashable]:
         yield scope, "file", name
     if spec.task_id and spec.shards is None and spec.task_id in _file_name(log):
         yield scope, "file", _file_name(log)
-    for record in log.records:
-        yield scope, record.key
 
 
 def _ledger(log: Log) -> list[str]:

@@ -1,9 +1,11 @@
 """One log, read into facts."""
 
+from collections.abc import Sequence
 from hashlib import sha256
 
 from msgspec import Struct
 
+from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.evidence.container import open_log
 from inspect_verdict.evidence.identity import case_entry, events_of, given_sample, labels_of
 from inspect_verdict.evidence.layout import Header, Sample, decode
@@ -37,20 +39,31 @@ class Log(Struct, frozen=True):
     records: list[Record]
 
 
+class Part(Struct, frozen=True):
+    """A consecutive share of a log's samples. An Inspect log's checks are known only once all its parts are."""
+
+    file: LogFile
+    header: Header
+    checks: ScoreReader | list[Check]
+    records: list[Record]
+    samples: int = 0
+
+
 def is_cancellation(message: str) -> bool:
     return message.startswith("CancelledError")
 
 
-def read_log(file: LogFile) -> Log:
+def read_part(file: LogFile, share: int = 0, shares: int = 1) -> Part:
     with open_log(file.location, file.shown) as log:
         if isinstance(log, SavedReport):
             from inspect_verdict.evidence.multivon.reader import read_report
 
-            return read_report(file, log)
+            whole = read_report(file, log)
+            return Part(file, whole.header, whole.checks, [] if share else whole.records)
         scores = ScoreReader(log.header)
         results: dict[Result, Result] = {}
         records = []
-        for position in range(len(log)):
+        for position in range(len(log) * share // shares, len(log) * (share + 1) // shares):
             document = log.sample(position)
             sample = decode(document, Sample)
             given = given_sample(sample, document)
@@ -72,9 +85,19 @@ def read_log(file: LogFile) -> Log:
                 case_id, sample.epoch, case.digest, case.source_id, case.tags, labels, result, file.name, position
             )
             retries = tuple(retry.message for retry in sample.error_retries or ())
-            key = sample.uuid or _key_without_uuid(log.header, attempt, bytes(document))
+            key = sample.uuid or _key_without_uuid(log.header, attempt, document)
             records.append(Record(attempt, key, sample.started_at or "", error, retries))
-        return Log(file, log.header, scores.checks(), records)
+        return Part(file, log.header, scores, records, len(log))
+
+
+def join_parts(parts: Sequence[Part]) -> Log:
+    first = parts[0]
+    if any((part.header, part.samples) != (first.header, first.samples) for part in parts[1:]):
+        raise VerdictError(f"{first.file.shown} changed while it was read. Try again when the run has ended.")
+    checks = first.checks
+    if isinstance(checks, ScoreReader):
+        checks = checks.checks([part.checks for part in parts[1:] if isinstance(part.checks, ScoreReader)])
+    return Log(first.file, first.header, checks, [record for part in parts for record in part.records])
 
 
 class _Stamped(Struct):

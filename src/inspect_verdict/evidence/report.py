@@ -8,13 +8,16 @@ from typing import Any
 
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import Location
+from inspect_verdict.base.processes import paused_collector
 from inspect_verdict.evidence.details import read_details
 from inspect_verdict.evidence.discovery import find_logs
-from inspect_verdict.evidence.index import is_report, read_index
+from inspect_verdict.evidence.index import Index, is_report, read_index
 from inspect_verdict.evidence.names import with_unique_names
-from inspect_verdict.evidence.reader import LogFile, read_log
+from inspect_verdict.evidence.reader import LogFile
 from inspect_verdict.evidence.records import Attempt, Detail, Run
 from inspect_verdict.evidence.runs import assemble_runs
+from inspect_verdict.evidence.workers import read_logs
+from inspect_verdict.stats.bounds import preload
 
 
 @dataclass(frozen=True)
@@ -26,19 +29,32 @@ class Report:
     folder: str | None = None
 
     @classmethod
-    def load(cls, *evidence: Location) -> "Report":
-        """Read logs, folders of logs and stored reports, local or at any fsspec URL."""
-        locations = [os.fspath(location) for location in evidence]
-        if len(locations) == 1 and is_report(locations[0]):
-            from inspect_verdict.evidence.table import read_runs
+    def load(cls, *evidence: Location, scheduler: str | None = None) -> "Report":
+        """Read logs, folders of logs and stored reports, local or at any fsspec URL.
 
-            index = read_index(locations[0])
-            return cls(read_runs(index), {file.name: file for file in index.log_files()}, index.folder)
-        return cls.from_logs(log_files(locations))
+        With `scheduler`, the address of a Dask scheduler, its workers read the logs.
+        """
+        locations = [os.fspath(location) for location in evidence]
+        with paused_collector():
+            if len(locations) == 1 and is_report(locations[0]):
+                return cls.stored(read_index(locations[0]))
+            files = log_files(locations)
+            # A decision nearly always follows, and its slowest import can load while this process has nothing to do.
+            logs, _ = read_logs(files, scheduler=scheduler, meanwhile=preload)
+            return cls(assemble_runs(logs), {file.name: file for file in files})
 
     @classmethod
-    def from_logs(cls, files: Sequence[LogFile]) -> "Report":
-        return cls(assemble_runs([read_log(file) for file in files]), {file.name: file for file in files})
+    def stored(cls, index: Index) -> "Report":
+        from concurrent.futures import ThreadPoolExecutor
+
+        # Hashing lets go of the interpreter, so the logs are checked while the table is read.
+        with ThreadPoolExecutor(1) as pool:
+            checked = pool.submit(index.check_logs)
+            from inspect_verdict.evidence.table import read_runs
+
+            runs = read_runs(index)
+            checked.result()
+        return cls(runs, {file.name: file for file in index.log_files()}, index.folder)
 
     def latest(self) -> "Report":
         """Only the newest run of each task and model. Runs created in the same second are all kept."""
@@ -59,16 +75,21 @@ class Report:
 
     def to_pandas(self) -> Any:
         """One row for each attempt: the columns of `trials.parquet`, and a `score.CHECK` column for each check."""
-        from inspect_verdict.evidence.table import wide_table
-
-        return wide_table(self.runs, self.details).to_pandas()
+        return self._table().to_pandas()
 
     def to_dataset(self) -> Any:
         """The rows of `to_pandas` as a Hugging Face `Dataset`."""
         from inspect_verdict.cases.huggingface import to_dataset
-        from inspect_verdict.evidence.table import wide_table
 
-        return to_dataset(wide_table(self.runs, self.details))
+        return to_dataset(self._table())
+
+    def _table(self) -> Any:
+        from inspect_verdict.evidence.table import joined, run_tables, stored_table, with_scores
+
+        if self.folder and (index := read_index(self.folder)).document.runs == tuple(run.info for run in self.runs):
+            return with_scores(stored_table(index), self.runs)
+        _, descriptions = read_logs([self.logs[name] for run in self.runs for name in run.info.logs], described=True)
+        return with_scores(joined(table for run in self.runs for table in run_tables(run, descriptions)), self.runs)
 
 
 def log_files(locations: Sequence[str]) -> list[LogFile]:

@@ -12,7 +12,7 @@ from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.cases.stamp import ManifestStamp
 from inspect_verdict.evidence.linking import created, execution, group_logs, shards_of
 from inspect_verdict.evidence.reader import Log, Record, is_cancellation
-from inspect_verdict.evidence.records import Attempt, Check, Result, Run, RunInfo
+from inspect_verdict.evidence.records import Attempt, Check, Fault, Result, Run, RunInfo
 from inspect_verdict.evidence.stops import stop_plan
 
 _TRIAL = attrgetter("attempt.case_id", "attempt.epoch")
@@ -25,14 +25,11 @@ def assemble_runs(logs: Sequence[Log]) -> tuple[Run, ...]:
         records = sorted(_distinct_records(group), key=_TRIAL)
         attempts = [attempt for _, trial in groupby(records, _TRIAL) for attempt in _history(list(trial))]
         runs.append(Run(_info(group, attempts), attempts))
-    runs.sort(key=lambda run: (run.info.task, run.info.model, run.info.created, run.info.id))
-    repeats: Counter[str] = Counter()
-    for index, run in enumerate(runs):
-        # Other writers of the format may give unrelated runs one task id.
-        repeats[run.info.id] += 1
-        if (repeat := repeats[run.info.id]) > 1:
-            runs[index] = Run(replace(run.info, id=f"{run.info.id}-{repeat}"), run.attempts)
-    return tuple(runs)
+    return tuple(sorted(runs, key=run_order))
+
+
+def run_order(run: Run) -> tuple[str, ...]:
+    return run.info.task, run.info.model, run.info.created, run.info.id
 
 
 def _ambiguous(first: Log, second: Log) -> VerdictError:
@@ -103,7 +100,7 @@ def _info(group: Sequence[Log], attempts: Sequence[Attempt]) -> RunInfo:
     planned = max(len(seen) + len(absent), *map(_counted_cases, group))
     merged = last.shards is not None or not last.task_id
     return RunInfo(
-        id=digest_of(execution(group[-1]))[:22] if merged else last.task_id,
+        id=digest_of([last.task, last.model, execution(group[-1]) if merged else last.task_id])[:16],
         task=last.task,
         model=last.model,
         created=created(group[-1]).isoformat(),
@@ -140,7 +137,10 @@ def _checks(group: Sequence[Log]) -> tuple[Check, ...]:
     versions: dict[str, list[Check]] = defaultdict(list)
     idle: dict[str, Check] = {}
     for log in group:
-        scored = {score.check for result in {r.attempt.result for r in log.records} for score in result.scores}
+        scores = (score for result in {record.attempt.result for record in log.records} for score in result.scores)
+        scored = {
+            score.check for score in scores if score.value is not None or score.status or score.fault is Fault.COMPOUND
+        }
         for check in log.checks:
             # A log that scored nothing knows only the scorer's name, not its keys or our judge's configuration.
             if check.name in scored:

@@ -71,8 +71,14 @@ class ScoreReader:
                 seen[scorer] = False
             yield _score(scorer, logged.value, fault, edited)
 
-    def checks(self) -> list[Check]:
-        """Every check that was scored, and one for each scorer that scored nothing."""
+    def checks(self, later: Sequence["ScoreReader"] = ()) -> list[Check]:
+        """Every check that was scored, here or in `later` parts of the log, and each scorer that scored nothing."""
+        for other in later:
+            for scorer, names in other._seen.items():
+                self._seen[scorer] |= names
+                self._summaries[scorer] |= other._summaries[scorer]
+            for scorer, called in other._models.items():
+                self._models[scorer] |= called
         release = f"inspect_ai {self._header.eval.packages.get('inspect_ai', 'of unknown release')}"
         checks = []
         for scorer in {**self._declared, **self._seen}:

@@ -1,16 +1,22 @@
-"""Writing a report's folder, and proving that it still follows from its logs."""
+"""Writing a report's folder."""
 
 import os
 import secrets
 import shutil
+import tempfile
 from collections.abc import Iterable, Sequence
+from functools import partial
+from hashlib import sha256
+from importlib import import_module
 from pathlib import Path
 
+from inspect_verdict import __version__
+from inspect_verdict.base.canonical import digest_of
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, files_under, is_url, open_binary, unreadable
-from inspect_verdict.base.folders import swap_in, sync
+from inspect_verdict.base.files import Location, exists, files_under, fingerprint, is_url, open_binary, unreadable
+from inspect_verdict.base.folders import STAGING_SUFFIX, swap_in, sync, upload
+from inspect_verdict.base.processes import paused_collector
 from inspect_verdict.base.text import listing
-from inspect_verdict.evidence.discovery import STAGING_SUFFIX
 from inspect_verdict.evidence.index import (
     INDEX,
     LOGS,
@@ -23,98 +29,152 @@ from inspect_verdict.evidence.index import (
     is_report,
     read_index,
 )
-from inspect_verdict.evidence.reader import LogFile
+from inspect_verdict.evidence.reader import Log, LogFile
+from inspect_verdict.evidence.records import Run
 from inspect_verdict.evidence.report import Report, log_files
+from inspect_verdict.evidence.reuse import KeptRun, origin_of, unchanged_runs, untouched
+from inspect_verdict.evidence.rows import Descriptions
+from inspect_verdict.evidence.runs import assemble_runs, run_order
+from inspect_verdict.evidence.workers import read_logs
 
-_LITTER = (".DS_Store", "Thumbs.db")
 
+@paused_collector()
+def import_logs(evidence: Location | Iterable[Location], output: Location, *, scheduler: str | None = None) -> Report:
+    """Store logs as a report in the folder `output`. Runs that an earlier report there holds are not read again.
 
-def import_logs(evidence: Location | Iterable[Location], output: Location) -> Report:
-    """Store logs as a report in the folder `output`, which is replaced in one step or not at all."""
-    from inspect_verdict.evidence.table import write_table
-
-    if is_url(output):
-        raise VerdictError(f"{output}: import to a local folder, then copy it.")
+    With `scheduler`, the address of a Dask scheduler, its workers read the logs.
+    """
     given = [os.fspath(item) for item in ([evidence] if isinstance(evidence, str | os.PathLike) else evidence)]
-    target = Path(output).resolve()
-    files = _inputs(given, target)
-    check_replaceable(output)
-    staged = target.with_name(f".{target.name}.{secrets.token_hex(4)}{STAGING_SUFFIX}")
+    folder = os.fspath(output).rstrip("/") or "/"
+    files = _inputs(given, folder)
+    check_replaceable(folder)
+    beside = Path(tempfile.gettempdir(), "report") if is_url(folder) else Path(folder).resolve()
+    staged = beside.with_name(f".{beside.name}.{secrets.token_hex(4)}{STAGING_SUFFIX}")
     try:
-        # The copies are what is read, so the trials follow from the kept bytes even if a run is still writing.
-        report = Report.from_logs([_keep(file, staged / LOGS / file.name) for file in files])
-        write_table(staged / TRIALS, report.runs, report.details)
-        names = [TRIALS, *sorted(f"{LOGS}/{name}" for name in report.logs)]
-        digests = {name: file_digest(staged / name) for name in names}
-        document = ReportDocument(SCHEMA, "", tuple(run.info for run in report.runs), digests).sealed()
-        (staged / INDEX).write_bytes(encode_index(document))
-        for name in (INDEX, *names):
-            sync(staged / name)
-        swap_in(staged, target)
+        runs, document = _Staging(staged, files, scheduler).build(folder)
+        if is_url(folder):
+            # The index goes first: until the last file follows it, its digests refuse the folder.
+            upload(staged, folder, [INDEX, *document.files])
+        else:
+            swap_in(staged, beside)
     except OSError as error:
-        raise VerdictError(f"{output} could not be written and is unchanged: {error.strerror or error}.") from error
+        raise VerdictError(f"{output} could not be written: {error.strerror or error}.") from error
     finally:
         shutil.rmtree(staged, ignore_errors=True)
-    index = Index(os.fspath(output).rstrip("/"), document)
-    return Report(report.runs, {file.name: file for file in index.log_files()}, index.folder)
+    return Report(runs, {file.name: file for file in Index(folder, document).log_files()}, folder)
 
 
 def check_replaceable(output: Location) -> None:
     """Refuse a path unless it is free, an empty folder, or a report with nothing else in it."""
     location = os.fspath(output)
-    if not os.path.exists(location) or (present := files_under(location)) == []:
+    if not exists(location):
+        return
+    present = files_under(location)
+    if present is not None and all(STAGING_SUFFIX in name for name in present):
         return
     if present is None or not is_report(location):
         raise VerdictError(f"{output} exists and is not a report. Choose another path.")
-    ours = {INDEX, *read_index(location).document.files}
-    if others := [name for name in present if name not in ours and not name.endswith(_LITTER)]:
+    if others := read_index(location).strangers():
         raise VerdictError(f"{output} also holds {listing(others)}, which replacing it would delete. Move that first.")
 
 
-def verify_report(location: Location) -> Report:
-    """Check every digest, then derive the runs and trials from the kept logs again and compare."""
-    import pyarrow as pa
-    import pyarrow.parquet as pq
-
-    from inspect_verdict.evidence import table
-
-    if not is_report(os.fspath(location)):
-        raise VerdictError(f"{location} is not a report. Make one with `verdict import`.")
-    index = read_index(os.fspath(location))
-    index.check_digests()
-    kept = files_under(index.path(LOGS)) or ()
-    if added := [name for name in kept if f"{LOGS}/{name}" not in index.document.files and not name.endswith(_LITTER)]:
-        raise VerdictError(f"{index.path(LOGS)} holds {listing(added)}, which the report does not cover.")
-    derived = Report.from_logs(index.log_files())
-    if tuple(run.info for run in derived.runs) != index.document.runs:
-        raise VerdictError(f"The runs in {index.path(INDEX)} do not follow from the kept logs.")
-    with open_binary(index.path(TRIALS)) as file:
-        stored = pq.ParquetFile(file).read()
-    if not stored.equals(pa.Table.from_batches(table.batches(derived.runs, derived.details), table.SCHEMA)):
-        raise VerdictError(f"The trials in {index.path(TRIALS)} do not follow from the kept logs.")
-    return derived
-
-
-def _inputs(given: Sequence[str], target: Path) -> list[LogFile]:
+def _inputs(given: Sequence[str], output: str) -> list[LogFile]:
     """The logs to import. An earlier report inside an input folder is being replaced, and is no input."""
+
+    def whole(location: str) -> str:
+        return (location if is_url(location) else Path(location).resolve().as_posix()).rstrip("/") + "/"
+
+    target = whole(output)
     for location in given:
-        if not is_url(location) and Path(location).resolve().is_relative_to(target):
+        if whole(location).startswith(target):
             raise VerdictError(f"{location} is an input, and writing the report would replace it. Choose another path.")
-    files = log_files(given)
-    outside = [
-        file for file in files if is_url(file.location) or not Path(file.location).resolve().is_relative_to(target)
-    ]
-    if not outside:
-        raise VerdictError(f"The only logs found are inside {target}, which the report would replace.")
-    return outside
+    if outside := [file for file in log_files(given) if not whole(file.location).startswith(target)]:
+        return outside
+    raise VerdictError(f"The only logs found are inside {output}, which the report would replace.")
 
 
-def _keep(file: LogFile, copy: Path) -> LogFile:
-    try:
-        source = open_binary(file.location)
-    except OSError as error:
-        raise unreadable(file.shown, error) from error
-    copy.parent.mkdir(parents=True, exist_ok=True)
-    with source, copy.open("wb") as kept:
-        shutil.copyfileobj(source, kept, 2**20)
-    return LogFile(file.name, str(copy), file.shown)
+class _Staging:
+    """A report while it is built in a folder of its own."""
+
+    def __init__(self, folder: Path, files: Sequence[LogFile], scheduler: str | None) -> None:
+        self._folder, self._scheduler = folder, scheduler
+        self._files = {file.name: file for file in files}
+        self._fingerprints = {file.name: _fingerprint(file) for file in files}
+        self._digests: dict[str, str] = {}
+        self._descriptions: Descriptions = {}
+        self._logs: list[Log] = []
+
+    def build(self, replaced: str) -> tuple[tuple[Run, ...], ReportDocument]:
+        kept = unchanged_runs(replaced, self._fingerprints)
+        self._read_all_but(kept)
+        kept = untouched(kept, self._logs)
+        self._read_all_but(kept)
+
+        from inspect_verdict.evidence.table import run_tables, write_table
+
+        origins = {log.file.name: origin_of(log, self._fingerprints[log.file.name]) for log in self._logs}
+        for stored in kept:
+            origins |= stored.origins()
+            for path, digest in stored.digests().items():
+                self._carry_over(stored.index, path, digest)
+        tables = {stored.run.info.id: [stored.table] for stored in kept}
+        runs = tuple(sorted([*assemble_runs(self._logs), *(stored.run for stored in kept)], key=run_order))
+        rows = (table for run in runs for table in tables.get(run.info.id) or run_tables(run, self._descriptions))
+        write_table(self._folder / TRIALS, rows)
+        files = {TRIALS: file_digest(self._folder / TRIALS), **dict(sorted(self._digests.items()))}
+        infos = tuple(run.info for run in runs)
+        document = ReportDocument(SCHEMA, "", infos, files, dict(sorted(origins.items()))).sealed()
+        (self._folder / INDEX).write_bytes(encode_index(document))
+        for name in (INDEX, *files):
+            sync(self._folder / name)
+        return runs, document
+
+    def _read_all_but(self, kept: Sequence[KeptRun]) -> None:
+        done = {name for stored in kept for name in stored.run.info.logs} | {log.file.name for log in self._logs}
+        if not (originals := [file for name, file in self._files.items() if name not in done]):
+            return
+        # The copies are what is read, so the trials follow from the kept bytes even if a run is still writing.
+        # A cluster's workers can reach only the originals, which must then stay as they were.
+        copies = [self._copy(file.location, file.name, file.shown) for file in originals]
+        logs, descriptions = read_logs(
+            originals if self._scheduler else copies,
+            described=True,
+            scheduler=self._scheduler,
+            meanwhile=partial(import_module, "inspect_verdict.evidence.table"),
+        )
+        for file in originals if self._scheduler else ():
+            if _fingerprint(file) != self._fingerprints[file.name]:
+                raise VerdictError(
+                    f"{file.shown} may have changed while it was read. Try again when the run has ended."
+                )
+        self._logs += logs
+        self._descriptions |= descriptions
+
+    def _copy(self, location: str, name: str, shown: str) -> LogFile:
+        try:
+            source = open_binary(location)
+        except OSError as error:
+            raise unreadable(shown, error) from error
+        copy, digest = self._folder / LOGS / name, sha256()
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        with source, copy.open("wb") as kept:
+            while block := source.read(2**20):
+                digest.update(block)
+                kept.write(block)
+        self._digests[f"{LOGS}/{name}"] = digest.hexdigest()
+        return LogFile(name, str(copy), shown)
+
+    def _carry_over(self, index: Index, path: str, digest: str) -> None:
+        """Take a log from the earlier report: by a hard link where there can be one."""
+        (self._folder / path).parent.mkdir(parents=True, exist_ok=True)
+        try:
+            os.link(index.path(path), self._folder / path)
+            self._digests[path] = digest
+        except OSError:
+            self._copy(index.path(path), path.removeprefix(f"{LOGS}/"), index.path(path))
+            index.check_digest(path, self._digests[path])
+
+
+def _fingerprint(file: LogFile) -> str:
+    """It covers our version too, so that a later reader's corrections reach logs that were imported before."""
+    return digest_of([__version__, fingerprint(file.location)])[:32]

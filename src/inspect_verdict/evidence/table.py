@@ -1,9 +1,8 @@
-"""`trials.parquet`: one row for each attempt."""
+"""`trials.parquet`: one row for each attempt, in the order of the runs and their attempts."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from itertools import groupby, islice
-from operator import attrgetter
+from hashlib import sha256
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,17 +10,19 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from inspect_verdict.base.files import open_binary
-from inspect_verdict.base.text import clip
+from inspect_verdict.base.files import read_bytes
 from inspect_verdict.evidence.index import TRIALS, Index
-from inspect_verdict.evidence.records import Attempt, Detail, Result, Run
-
-Details = Callable[[Iterable[Attempt]], Iterator[tuple[Attempt, Detail]]]
-
-TEXT_LIMIT = 4000
-"""Longer texts are cut in the table, and whole in the kept log."""
+from inspect_verdict.evidence.records import Attempt, Result, Run
+from inspect_verdict.evidence.rows import Descriptions, rows
 
 _BATCH = 10_000
+
+
+def _list(kind: Any) -> Any:
+    """Parquet calls a list's items `element`, so only with that name does a table come back as it was written."""
+    return pa.list_(pa.field("element", kind))
+
+
 SCHEMA = pa.schema(
     {
         "run": pa.string(),
@@ -31,16 +32,16 @@ SCHEMA = pa.schema(
         "final": pa.bool_(),
         "digest": pa.string(),
         "source_id": pa.string(),
-        "tags": pa.list_(pa.string()),
+        "tags": _list(pa.string()),
         "labels": pa.string(),
         "result": pa.string(),
         "input": pa.string(),
-        "target": pa.list_(pa.string()),
+        "target": _list(pa.string()),
         "answer": pa.string(),
         "error": pa.string(),
         "limit": pa.string(),
         "invalidation": pa.string(),
-        "scores": pa.list_(pa.struct(dict.fromkeys(("scorer", "value", "reason", "history"), pa.string()))),
+        "scores": _list(pa.struct(dict.fromkeys(("scorer", "value", "reason", "history"), pa.string()))),
         "model_usage": pa.string(),
         "role_usage": pa.string(),
         "started_at": pa.string(),
@@ -55,103 +56,85 @@ SCHEMA = pa.schema(
 )
 
 
-def write_table(path: Path, runs: Sequence[Run], details: Details) -> None:
+def run_tables(run: Run, descriptions: Descriptions) -> Iterator[Any]:
+    """The run's rows, some thousands at a time."""
+    from pyarrow import json
+
+    lines = rows(run, descriptions)
+    while data := b"".join(islice(lines, _BATCH)):
+        blocks = json.ReadOptions(use_threads=False, block_size=len(data))
+        yield json.read_json(pa.BufferReader(data), blocks, json.ParseOptions(SCHEMA))
+
+
+def write_table(path: Path, tables: Iterable[Any]) -> None:
+    """Small tables are gathered first, since a row group for each of many small runs would slow every reader."""
     with pq.ParquetWriter(path, SCHEMA, compression="zstd") as writer:
-        for batch in batches(runs, details):
-            writer.write_batch(batch)
+        waiting, size = [], 0
+        for table in tables:
+            waiting.append(table)
+            if (size := size + len(table)) >= _BATCH:
+                writer.write_table(pa.concat_tables(waiting))
+                waiting, size = [], 0
+        if waiting:
+            writer.write_table(pa.concat_tables(waiting))
 
 
-def batches(runs: Sequence[Run], details: Details) -> Iterator[Any]:
-    rows = (row for run in runs for row in _rows(run, details))
-    while batch := list(islice(rows, _BATCH)):
-        yield pa.RecordBatch.from_pylist(batch, SCHEMA)
+def joined(tables: Iterable[Any]) -> Any:
+    return pa.concat_tables([pa.Table.from_batches([], SCHEMA), *tables])
 
 
-def wide_table(runs: Sequence[Run], details: Details) -> Any:
+def open_table(index: Index, **options: Any) -> Any:
+    """The bytes that are parsed are the very bytes whose digest was checked."""
+    data = read_bytes(index.path(TRIALS))
+    index.check_digest(TRIALS, sha256(data).hexdigest())
+    return pq.ParquetFile(pa.BufferReader(data), **options)
+
+
+def stored_table(index: Index) -> Any:
+    return open_table(index).read(use_threads=False)
+
+
+def with_scores(table: Any, runs: Sequence[Run]) -> Any:
     """The table with a column for each check: numbers if it has only numbers, otherwise text."""
-    table = pa.Table.from_batches(batches(runs, details), SCHEMA)
-    results = _decoded(table["result"], lambda text: {s.check: s.status or s.value for s in _result(text).scores})
+    results = [attempt.result for run in runs for attempt in run.attempts]
+    scores = {result: {s.check: s.status or s.value for s in result.scores} for result in set(results)}
     for name in dict.fromkeys(check.name for run in runs for check in run.info.checks):
-        values = [scores.get(name) for scores in results]
-        if any(isinstance(value, str) for value in values):
-            values = [None if value is None else str(value) for value in values]
-        table = table.append_column(f"score.{name}", pa.array(values, None if any(values) else pa.float64()))
+        values = [scores[result].get(name) for result in results]
+        worded = any(isinstance(value, str) for value in values)
+        texts = (None if value is None else str(value) for value in values)
+        table = table.append_column(f"score.{name}", pa.array(texts) if worded else pa.array(values, pa.float64()))
     return table
 
 
 def read_runs(index: Index) -> tuple[Run, ...]:
-    """The runs of a stored report, once every digest in it has been checked."""
-    with ThreadPoolExecutor(1) as pool:
-        checked = pool.submit(index.check_digests)
-        try:
-            return _runs(index)
-        finally:
-            # A table that was changed may fail in any way; the digest says why.
-            checked.result()
+    attempts: dict[str, list[Attempt]] = {info.id: [] for info in index.document.runs}
+    results: dict[str, Result] = {}
+
+    def result(text: str) -> Result:
+        return results.get(text) or results.setdefault(text, msgspec.json.decode(text, type=Result))
+
+    shared: dict[str, Callable[[str], object]] = {"result": result, "source_id": str, "labels": str, "log": str}
+    table = open_table(index, read_dictionary=["run", "tags.list.element", *shared])
+    for batch in table.iter_batches(columns=["run", *Attempt.__struct_fields__], use_threads=False):
+        fields = {name: _shared(batch[name], decode) for name, decode in shared.items()}
+        fields["tags"] = _tuples(batch["tags"])
+        columns = (fields[name] if name in fields else batch[name].to_pylist() for name in Attempt.__struct_fields__)
+        for run, attempt in zip(_shared(batch["run"], str), map(Attempt, *columns), strict=True):
+            attempts[run].append(attempt)
+    return tuple(Run(info, attempts[info.id]) for info in index.document.runs)
 
 
-def _runs(index: Index) -> tuple[Run, ...]:
-    columns = ["run", "attempt", *Attempt.__struct_fields__]
-    with open_binary(index.path(TRIALS)) as file:
-        table = pq.ParquetFile(file).read(columns)
-    attempts: dict[str, list[tuple[int, Attempt]]] = {info.id: [] for info in index.document.runs}
-    shared: dict[str, Callable[[Any], Any]] = {"result": _result, "log": str, "source_id": str, "labels": str}
-    fields = [
-        _decoded(table[name], shared[name])
-        if name in shared
-        else map(tuple, table[name].to_pylist())
-        if name == "tags"
-        else table[name].to_pylist()
-        for name in Attempt.__struct_fields__
+def _shared(column: Any, decode: Callable[[str], object]) -> list[Any]:
+    """A dictionary column, with each distinct value decoded once."""
+    distinct: dict[int | None, object] = dict(enumerate(map(decode, column.dictionary.to_pylist())))
+    return list(map(distinct.get, column.indices.to_pylist()))
+
+
+def _tuples(column: Any) -> list[tuple[str, ...]]:
+    values = tuple(_shared(column.values, str))
+    if not values:
+        return [()] * len(column)
+    distinct: dict[tuple[str, ...], tuple[str, ...]] = {}
+    return [
+        distinct.setdefault(tags := values[start:stop], tags) for start, stop in pairwise(column.offsets.to_pylist())
     ]
-    rows = zip(table["attempt"].to_pylist(), map(Attempt, *fields), strict=True)
-    for run, row in zip(_decoded(table["run"], str), rows, strict=True):
-        attempts[run].append(row)
-    return tuple(
-        Run(info, [attempt for _, attempt in sorted(attempts[info.id], key=lambda r: (r[1].case_id, r[1].epoch, r[0]))])
-        for info in index.document.runs
-    )
-
-
-def _result(text: str) -> Result:
-    return msgspec.json.decode(text, type=Result)
-
-
-def _decoded(column: Any, decode: Callable[[Any], Any]) -> list[Any]:
-    """A column of few distinct values, with each decoded once and shared."""
-    values = column.to_pylist()
-    distinct = {value: None if value is None else decode(value) for value in set(values)}
-    return [distinct[value] for value in values]
-
-
-def _rows(run: Run, details: Details) -> Iterator[dict[str, object]]:
-    trials = groupby(run.attempts, attrgetter("case_id", "epoch"))
-    numbers = {id(attempt): number for _, trial in trials for number, attempt in enumerate(trial, 1)}
-    for attempt, detail in details(run.attempts):
-        scores = [
-            {"scorer": s.scorer, "value": _cut(s.value), "reason": _cut(s.reason), "history": _json(s.history)}
-            for s in detail.scores
-        ]
-        yield {
-            **msgspec.structs.asdict(attempt),
-            **msgspec.structs.asdict(detail),
-            "run": run.info.id,
-            "attempt": numbers[id(attempt)],
-            "result": msgspec.json.encode(attempt.result).decode(),
-            "input": _cut(detail.input),
-            "target": [_cut(text) for text in detail.target],
-            "answer": _cut(detail.answer),
-            "error": _cut(detail.error),
-            "invalidation": _json(detail.invalidation),
-            "scores": scores,
-            "model_usage": _json(detail.model_usage),
-            "role_usage": _json(detail.role_usage),
-        }
-
-
-def _cut(text: str | None) -> str | None:
-    return text and clip(text, TEXT_LIMIT)
-
-
-def _json(value: object) -> str | None:
-    return msgspec.json.encode(value).decode() if value else None

@@ -52,6 +52,11 @@ def _imbalance(sources: Sources) -> float:
     return float(stdtrit(max(telling - 1, 1), 0.95) / stdtrit(groups - 1, 0.95)) ** 2
 
 
+def preload() -> None:
+    """Import SciPy ahead of need. It takes longer than reading most logs."""
+    import scipy.special  # noqa: F401
+
+
 def effective_size(sources: Sources) -> float:
     """The number of independent cases that these cases are worth."""
     typical = typical_size(sources)

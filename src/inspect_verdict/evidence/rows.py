@@ -1,0 +1,72 @@
+"""Attempts as the rows of `trials.parquet`, in JSON. Arrow parses that much faster than it converts objects."""
+
+from collections.abc import Iterator, Sequence
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from inspect_verdict.base.text import clip
+from inspect_verdict.evidence.details import read_details
+from inspect_verdict.evidence.reader import LogFile, Record
+from inspect_verdict.evidence.records import Detail, Result, Run
+
+TEXT_LIMIT = 4000
+"""Longer texts are cut in the table, and whole in the kept log."""
+
+Descriptions = dict[tuple[str, int, int | None], bytes]
+"""The columns that are for people, by an attempt's log, position and retry."""
+
+_encode = msgspec.json.Encoder().encode
+
+
+def describe(file: LogFile, records: Sequence[Record]) -> Descriptions:
+    attempts = [
+        attempt
+        for record in records
+        for attempt in (record.attempt, *(replace(record.attempt, retry=n) for n in range(len(record.retries))))
+    ]
+    details = zip(attempts, read_details(file, attempts), strict=True)
+    return {(attempt.log, attempt.position, attempt.retry): _description(detail) for attempt, detail in details}
+
+
+def rows(run: Run, descriptions: Descriptions) -> Iterator[bytes]:
+    results: dict[Result, str] = {}
+    number = 1
+    for attempt in run.attempts:
+        result = results.get(attempt.result) or results.setdefault(attempt.result, _encode(attempt.result).decode())
+        facts = _encode({**asdict(attempt), "result": result, "run": run.info.id, "attempt": number})
+        yield b"%b,%b\n" % (facts[:-1], descriptions[attempt.log, attempt.position, attempt.retry][1:])
+        number = 1 if attempt.final else number + 1
+
+
+def _description(detail: Detail) -> bytes:
+    scores = [
+        {"scorer": s.scorer, "value": _cut(s.value), "reason": _cut(s.reason), "history": _json(s.history)}
+        for s in detail.scores
+    ]
+    return _encode(
+        {
+            "input": _cut(detail.input),
+            "target": [_cut(text) for text in detail.target],
+            "answer": _cut(detail.answer),
+            "error": _cut(detail.error),
+            "limit": detail.limit,
+            "invalidation": _json(detail.invalidation),
+            "scores": scores,
+            "model_usage": _json(detail.model_usage),
+            "role_usage": _json(detail.role_usage),
+            "started_at": detail.started_at,
+            "total_time": detail.total_time,
+            "working_time": detail.working_time,
+            "uuid": detail.uuid,
+            "member": detail.member,
+        }
+    )
+
+
+def _cut(text: str | None) -> str | None:
+    return text and clip(text, TEXT_LIMIT)
+
+
+def _json(value: object) -> str | None:
+    return _encode(value).decode() if value else None
