@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint format wheel-check
+.PHONY: benchmark demo test lint format wheel-check
 
 # uv installs in seconds what takes pip minutes.
 .venv/ready: pyproject.toml
@@ -26,6 +26,13 @@ lint: .venv/ready
 format: .venv/ready
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+# The package as users install it, beside its peers. JOBS picks some: make benchmark JOBS="gate import"
+benchmark: .venv/ready
+	$(BIN)/uv venv --quiet --allow-existing --python $(BIN)/python .venv/benchmark
+	$(BIN)/uv pip install --quiet --compile-bytecode --python .venv/benchmark/bin/python \
+		--reinstall-package inspect-verdict . multivon-eval==0.20.0
+	.venv/benchmark/bin/python -m benchmarks.speed $(JOBS)
 
 # The built wheel, in a clean environment, outside the checkout.
 wheel-check: .venv/ready

@@ -1,7 +1,8 @@
 """Reading local paths and fsspec URLs alike, and writing without loss."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, BinaryIO, cast
 
@@ -23,28 +24,42 @@ def open_binary(location: Location) -> BinaryIO:
 
 
 def read_bytes(location: Location) -> bytes:
+    with reaching(location), open_binary(location) as file:
+        return file.read()
+
+
+def read_blocks(location: Location) -> Iterator[bytes]:
+    with reaching(location), open_binary(location) as file:
+        while block := file.read(2**20):
+            yield block
+
+
+@contextmanager
+def reaching(location: Location) -> Iterator[None]:
+    """Turn a failure to reach `location` into one line. Each remote store has its own errors for a lost connection."""
     try:
-        with open_binary(location) as file:
-            return file.read()
-    except OSError as error:
-        raise unreadable(location, error) from error
+        yield
+    except VerdictError:
+        raise
+    except Exception as error:
+        if isinstance(error, OSError) or is_url(location):
+            raise unreadable(location, error) from error
+        raise
 
 
-def unreadable(location: Location, error: OSError) -> VerdictError:
-    cause = "no such file or folder" if isinstance(error, FileNotFoundError) else error.strerror or error
-    return VerdictError(f"{location}: {cause}.")
+def unreadable(location: Location, error: Exception) -> VerdictError:
+    cause = "no such file or folder" if isinstance(error, FileNotFoundError) else getattr(error, "strerror", None)
+    return VerdictError(f"{location}: {cause or str(error).rstrip('.') or type(error).__name__}.")
 
 
 def exists(location: str) -> bool:
     if not is_url(location):
         return os.path.exists(location)
-    system, path = remote(location)
     # fsspec's own `exists` answers no when the connection fails.
-    try:
-        system.info(path)
-    except FileNotFoundError:
-        return False
-    return True
+    with reaching(location), suppress(FileNotFoundError):
+        system, path = remote(location)
+        return bool(system.info(path))
+    return False
 
 
 def remote(url: str) -> tuple[Any, str]:
@@ -65,14 +80,12 @@ def fingerprint(location: str) -> str:
 
 
 def _stat(location: str) -> tuple[int, str]:
-    try:
+    with reaching(location):
         if not is_url(location):
             found = os.stat(location)
             return found.st_size, f"{found.st_ino} {found.st_mtime_ns} {found.st_ctime_ns}"
         system, path = remote(location)
         info = system.info(path)
-    except OSError as error:
-        raise unreadable(location, error) from error
     tags = (str(tag) for key, tag in info.items() if key.lower() == "etag")
     # A store that gives no tag for the content cannot show that a file is unchanged.
     return info["size"] or 0, next(tags, None) or os.urandom(16).hex()
@@ -81,10 +94,11 @@ def _stat(location: str) -> tuple[int, str]:
 def files_under(location: str) -> list[str] | None:
     """The relative paths of every file below a folder, or None when `location` is not a folder."""
     if is_url(location):
-        system, root = remote(location)
-        if not exists(location) or system.info(root)["type"] != "directory":
-            return None
-        return sorted(path.removeprefix(root).lstrip("/") for path in system.find(root))
+        with reaching(location):
+            system, root = remote(location)
+            if not exists(location) or system.info(root)["type"] != "directory":
+                return None
+            return sorted(path.removeprefix(root).lstrip("/") for path in system.find(root))
     if not os.path.isdir(location):
         return None
 

@@ -15,7 +15,7 @@ from msgspec import Raw
 from zstandard import ZstdError
 
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import open_binary, unreadable
+from inspect_verdict.base.files import open_binary, reaching
 from inspect_verdict.evidence.archive import Archive, check_size, size_limit
 from inspect_verdict.evidence.layout import Header, decode
 from inspect_verdict.evidence.multivon.layout import SavedReport, saved_report
@@ -38,22 +38,24 @@ class Container(Protocol):
 @contextmanager
 def open_log(location: str, name: str | None = None) -> Iterator[Container | SavedReport]:
     """Whatever goes wrong while the log is open becomes one line that begins with `name`."""
-    name = name or location
+    with reaching(name or location), _explaining(name or location), open_binary(location) as file:
+        size = file.seek(0, os.SEEK_END)
+        file.seek(0)
+        head = file.read(64).lstrip()
+        file.seek(0)
+        if not size:
+            raise VerdictError("the file is empty.")
+        if not head.startswith((b"PK", b"{")):
+            raise VerdictError("not an Inspect log, which is a zip (.eval) or a JSON object.")
+        yield _Zipped(file) if head.startswith(b"PK") else _json_log(file, size)
+
+
+@contextmanager
+def _explaining(name: str) -> Iterator[None]:
     try:
-        with open_binary(location) as file:
-            size = file.seek(0, os.SEEK_END)
-            file.seek(0)
-            head = file.read(64).lstrip()
-            file.seek(0)
-            if not size:
-                raise VerdictError("the file is empty.")
-            if not head.startswith((b"PK", b"{")):
-                raise VerdictError("not an Inspect log, which is a zip (.eval) or a JSON object.")
-            yield _Zipped(file) if head.startswith(b"PK") else _json_log(file, size)
+        yield
     except VerdictError as error:
         raise VerdictError(f"{name}: {error}") from error
-    except OSError as error:
-        raise unreadable(name, error) from error
     except RecursionError:
         raise VerdictError(f"{name}: its JSON is nested too deeply to read.") from None
     except msgspec.ValidationError as error:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import Raw
 
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import files_under, open_binary, read_bytes, unreadable
+from inspect_verdict.base.files import files_under, open_binary, reaching, read_bytes
 from inspect_verdict.base.folders import STAGING_SUFFIX
 from inspect_verdict.evidence.index import TRIALS, is_report, read_index
 from inspect_verdict.evidence.layout import decode
@@ -60,15 +60,13 @@ def is_log(path: str) -> bool:
         return False
     if not name.lower().endswith(".json"):
         return name.lower().endswith(".eval")
-    try:
-        with open_binary(path) as file:
-            head = re.sub(rb"[\s\0]", b"", file.read(4096)).removeprefix(b"\xef\xbb\xbf")
-    except OSError as error:
-        raise unreadable(path, error) from error
+    with reaching(path), open_binary(path) as file:
+        head = re.sub(rb"[\s\0]", b"", file.read(4096)).removeprefix(b"\xef\xbb\xbf")
     if _INSPECT_START.match(head) or multivon.START.match(head):
         return True
+    data = read_bytes(path)
     try:
-        keys = decode(read_bytes(path), dict[str, Raw])
+        keys = decode(data, dict[str, Raw])
     except msgspec.ValidationError:
         return False
     except (ValueError, RecursionError):

@@ -2,9 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from io import BufferedReader
 from pathlib import PurePosixPath
-from typing import cast
 
 import msgspec
 from msgspec import Struct
@@ -12,7 +10,7 @@ from msgspec.structs import replace
 
 from inspect_verdict.base.canonical import digest_of
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, exists, files_under, open_binary, read_bytes, unreadable
+from inspect_verdict.base.files import Location, exists, files_under, read_blocks, read_bytes
 from inspect_verdict.base.folders import STAGING_SUFFIX
 from inspect_verdict.evidence.reader import LogFile
 from inspect_verdict.evidence.records import RunInfo
@@ -80,11 +78,10 @@ class Index:
 
 
 def file_digest(location: Location) -> str:
-    try:
-        with open_binary(location) as file:
-            return hashlib.file_digest(cast(BufferedReader, file), "sha256").hexdigest()
-    except OSError as error:
-        raise unreadable(location, error) from error
+    digest = hashlib.sha256()
+    for block in read_blocks(location):
+        digest.update(block)
+    return digest.hexdigest()
 
 
 def is_report(location: str) -> bool:

@@ -13,7 +13,7 @@ from pathlib import Path
 from inspect_verdict import __version__
 from inspect_verdict.base.canonical import digest_of
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, exists, files_under, fingerprint, is_url, open_binary, unreadable
+from inspect_verdict.base.files import Location, exists, files_under, fingerprint, is_url, reaching, read_blocks
 from inspect_verdict.base.folders import STAGING_SUFFIX, swap_in, sync, upload
 from inspect_verdict.base.processes import paused_collector
 from inspect_verdict.base.text import listing
@@ -54,7 +54,8 @@ def import_logs(evidence: Location | Iterable[Location], output: Location, *, sc
         runs, document = _Staging(staged, files, scheduler).build(folder)
         if is_url(folder):
             # The index goes first: until the last file follows it, its digests refuse the folder.
-            upload(staged, folder, [INDEX, *document.files])
+            with reaching(folder):
+                upload(staged, folder, [INDEX, *document.files])
         else:
             swap_in(staged, beside)
     except OSError as error:
@@ -151,14 +152,10 @@ class _Staging:
         self._descriptions |= descriptions
 
     def _copy(self, location: str, name: str, shown: str) -> LogFile:
-        try:
-            source = open_binary(location)
-        except OSError as error:
-            raise unreadable(shown, error) from error
         copy, digest = self._folder / LOGS / name, sha256()
         copy.parent.mkdir(parents=True, exist_ok=True)
-        with source, copy.open("wb") as kept:
-            while block := source.read(2**20):
+        with copy.open("wb") as kept:
+            for block in read_blocks(location):
                 digest.update(block)
                 kept.write(block)
         self._digests[f"{LOGS}/{name}"] = digest.hexdigest()
