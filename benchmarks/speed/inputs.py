@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 ZSTANDARD = 93
-CASE, QUESTION, ANSWER, TOPIC, GRADE = "CASE-MARK", "QUESTION-MARK", "ANSWER-MARK", "TOPIC-MARK", "GRADE-MARK"
+CASE, QUESTION, ANSWER, TOPIC = "CASE-MARK", "QUESTION-MARK", "ANSWER-MARK", "TOPIC-MARK"
 
 
 def rows(path: Path, size: int) -> None:
@@ -68,7 +68,11 @@ def _template(turns: int, scorers: int, seats: int) -> dict[str, str]:
 
 
 def _jury(seats: int) -> Any:
-    raise NotImplementedError
+    from inspect_verdict.judges import contains
+    from inspect_verdict.judging.jury import Panel, Seat
+    from inspect_verdict.runtime.scorers import as_scorer
+
+    return as_scorer(Panel([Seat(contains(), f"seat{n}") for n in range(seats)], name="match"))
 
 
 def log(path: Path, size: int, *, seed: int = 0, turns: int = 1, scorers: int = 1, seats: int = 0) -> None:
