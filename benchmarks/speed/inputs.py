@@ -7,6 +7,9 @@ import zipfile
 from functools import cache
 from pathlib import Path
 from typing import Any
+from unittest.mock import patch
+
+import zstandard
 
 ZSTANDARD = 93
 CASE, QUESTION, ANSWER, TOPIC = "CASE-MARK", "QUESTION-MARK", "ANSWER-MARK", "TOPIC-MARK"
@@ -106,8 +109,12 @@ def log(path: Path, size: int, *, seed: int = 0, turns: int = 1, scorers: int = 
             file.write("]}")
         return
     summary = json.dumps(json.loads(template["summaries.json"])[0], separators=(",", ":"))
-    # Importing Inspect taught zipfile to write Zstandard.
-    with zipfile.ZipFile(path, "w", ZSTANDARD) as archive:
+    # Importing Inspect taught zipfile to write Zstandard, but with a dozen new threads for every member.
+    compressor = zstandard.ZstdCompressor()
+    with (
+        patch("zipfile._get_compressor", lambda *_: compressor.compressobj()),
+        zipfile.ZipFile(path, "w", ZSTANDARD) as archive,
+    ):
         for name, text in zip(ids, filled(trial), strict=True):
             archive.writestr(f"samples/{name}_epoch_1.json", text)
         archive.writestr("summaries.json", "[" + ",".join(filled(summary)) + "]")

@@ -144,7 +144,7 @@ def test_a_pinned_grader_holds_until_its_options_change(gate):
 
 TAGGED = [
     sample(n, value, metadata={"topic": topic, "doc": {"id": topic}})
-    for n, (value, topic) in enumerate([("C", "a"), ("C", "a"), ("C", "a"), ("C", "b"), ("I", "b")])
+    for n, (value, topic) in enumerate([("C", "a"), ("C", "a"), ("C", "a"), ("C", "b"), ("I", "B ")])
 ]
 
 
@@ -153,6 +153,7 @@ TAGGED = [
     [
         (SliceRequirement("a"), {}, "accept"),
         (SliceRequirement("b"), {}, "reject"),
+        (SliceRequirement("B"), {}, "reject"),
         (SliceRequirement("b", min_pass_rate=0.5), {}, "accept"),
         (SliceRequirement("a", min_cases=4), {}, "indeterminate"),
         (SliceRequirement("a", min_source_groups=2), {}, "indeterminate"),

@@ -143,6 +143,12 @@ def test_the_reader_agrees_with_inspect_on_public_logs(public):
     assert all(assert_agrees(public / "logs" / entry["file"]) for entry in entries if "cases_passed" in entry)
 
 
+def test_scorers_given_as_a_dict_are_checks_under_their_keys(tmp_path):
+    task = Task([Sample("q", target="x", id="a")], solver=answers({"a": "x"}), scorer={"mine": match()})
+    [check] = Report.load(evaluate(task, tmp_path).location).runs[0].info.checks
+    assert (check.name, check.configurations) == ("mine", ('{"name":"match","options":{}}',))
+
+
 def test_an_answer_that_is_not_valid_unicode_is_read(tmp_path):
     log = evaluate(Task([Sample("q", target="x", id="a")], solver=answers({"a": "\ud83d x"}), scorer=match()), tmp_path)
     report = Report.load(log.location)

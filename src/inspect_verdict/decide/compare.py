@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec.structs import replace
 
 from inspect_verdict.base.files import Location
+from inspect_verdict.base.processes import paused_collector
 from inspect_verdict.cases.manifest import CaseManifest
 from inspect_verdict.decide.changes import CheckChange
 from inspect_verdict.decide.claims import Standard
@@ -47,6 +48,7 @@ def compare(
     return compare_reports(before, after, policy, manifest, {})
 
 
+@paused_collector()
 def compare_reports(
     baseline: Report,
     candidate: Report,

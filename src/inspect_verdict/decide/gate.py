@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
+from inspect_verdict.base.processes import paused_collector
 from inspect_verdict.decide.calibrated import calibrated_quality
 from inspect_verdict.decide.claims import Standard
 from inspect_verdict.decide.compare import compare_reports
@@ -25,6 +26,7 @@ def gate(report: Report, policy: AcceptancePolicy, baseline: Report | None = Non
     return decide(report, Pins.load(policy, compared=baseline is not None), baseline)
 
 
+@paused_collector()
 def decide(report: Report, pins: Pins, baseline: Report | None) -> Decision:
     """Each run is gated by itself, and the findings of all make one decision."""
     policy = pins.policy
@@ -65,6 +67,8 @@ def _run_findings(
     """Unless the run is `whole`, its stop decides on quality, and only what is certain is added here."""
     of_run = list(run_shortfalls(counted, pins.policy))
     yield from of_run
+    if counted.run.info.identity == "none":
+        return
     for column in counted.columns:
         if unreadable := check_shortfall(counted, column):
             yield unreadable

@@ -3,8 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
+from itertools import compress, count
 from math import fsum
+from operator import attrgetter
 
 from msgspec import Struct
 
@@ -94,19 +96,29 @@ class Scope:
         return sum(times for reading, times in self.counts.items() if wanted(reading))
 
     def ids(self, wanted: Callable[[Reading], bool]) -> tuple[str, ...]:
+        return tuple(map(attrgetter("id"), self._where(wanted)))
+
+    def _where(self, wanted: Callable[[Reading], bool]) -> Iterable[CaseEntry]:
         chosen = {reading for reading in self.counts if wanted(reading)}
-        pairs = zip(self.cases, self.readings, strict=True) if chosen else ()
-        return tuple(case.id for case, reading in pairs if reading in chosen)
+        if len(chosen) == len(self.counts):
+            return self.cases
+        return compress(self.cases, map(chosen.__contains__, self.readings)) if chosen else ()
 
     @cached_property
     def sources(self) -> Sources:
         return self._passes(Outcome.PASSED, Outcome.FAILED)
 
     def _passes(self, *counted: Outcome) -> Counter[tuple[float, float]]:
-        pairs = zip(self.cases, self.readings, strict=True)
-        return totals_by_source(
-            (case.source, r.outcome is not Outcome.FAILED) for case, r in pairs if r.outcome in counted
-        )
+        """Most sources have no failure, so those that do are moved out of a count of sizes alone."""
+        sizes = Counter(map(attrgetter("source"), self._where(lambda reading: reading.outcome in counted)))
+        failures = Counter(map(attrgetter("source"), self._where(lambda reading: reading.outcome is Outcome.FAILED)))
+        sources = Counter[tuple[float, float]]({(size, size): times for size, times in Counter(sizes.values()).items()})
+        for (failed, size), times in Counter(
+            zip(failures.values(), map(sizes.__getitem__, failures), strict=True)
+        ).items():
+            sources[size, size] -= times
+            sources[size - failed, size] += times
+        return +sources
 
     def best_sources(self) -> Sources:
         """The sources if every unmeasured case passed. Cases without a name come in sources of the typical size."""
@@ -176,11 +188,27 @@ def totals_by_source(values: Iterable[tuple[str, float]]) -> Counter[tuple[float
     return Counter(zip(totals.values(), sizes.values(), strict=True))
 
 
+def _members(cases: Sequence[CaseEntry], tags: Sequence[str]) -> dict[str, list[int]]:
+    """The index of every case with each tag. Tags are typed by people, so case and outer spaces do not count."""
+    found: dict[str, list[int]] = {tag.strip().casefold(): [] for tag in tags}
+
+    @cache
+    def lists(own: tuple[str, ...]) -> list[list[int]]:
+        return [found[tag] for tag in {tag.strip().casefold() for tag in own} if tag in found]
+
+    for index, case in enumerate(cases if tags else ()):
+        for members in lists(case.tags):
+            members.append(index)
+    return {tag: found[tag.strip().casefold()] for tag in tags}
+
+
 def scopes(tally: Tally, policy: AcceptancePolicy) -> list[Scope]:
     """Each required check over all cases, then over each slice."""
     slices, tail = policy.slices, (tally.run.info.epochs, policy.confidence or SHOWN_CONFIDENCE)
-    errored = {index for column in tally.columns for index, reading in enumerate(column.readings) if reading.errored}
-    members = {part.tag: [i for i, case in enumerate(tally.cases) if part.tag in case.tags] for part in slices}
+    errored: set[int] = set()
+    for column in tally.columns:
+        errored.update(compress(count(), map(attrgetter("errored"), column.readings)))
+    members = _members(tally.cases, [part.tag for part in slices])
     unplaced = tally.unnamed + sum(not case.digest for case in tally.cases) if slices else 0
 
     def scope(column: Column, part: SliceRequirement | None) -> Scope:

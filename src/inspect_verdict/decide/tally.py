@@ -1,10 +1,10 @@
 """A run under a policy: which cases were expected, and how each came out on each check."""
 
 import os
-from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from operator import attrgetter
 
 import msgspec
 from msgspec.structs import replace
@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.cases.case import CaseEntry
 from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.decide.grouping import AttemptsByCase
 from inspect_verdict.decide.outcomes import Cause, CheckReader, History, Outcome, Reading, unmeasured
 from inspect_verdict.decide.policy import AcceptancePolicy, CheckRequirement
-from inspect_verdict.evidence.records import Attempt, Check, Run, StopPlan
+from inspect_verdict.evidence.records import Attempt, Check, Run
 
 
 @dataclass(frozen=True)
@@ -56,24 +57,26 @@ class Tally:
 
 def tally(run: Run, policy: AcceptancePolicy, manifest: CaseManifest | None = None) -> Tally:
     """`manifest` is the one that the policy pins, already loaded."""
-    attempts: dict[str, list[Attempt]] = defaultdict(list)
-    for attempt in run.attempts:
-        attempts[attempt.case_id].append(attempt)
+    attempts = AttemptsByCase(run.attempts)
     cases, unnamed = _expected(run, attempts, policy, manifest)
-    stamp = run.info.manifest
+    distinct, had = attempts.histories()
+    histories: list[History | None] = [*distinct, (), None]
+    not_run, other_case = len(distinct), len(distinct) + 1
+    stamp, unexpected = run.info.manifest, []
     if manifest is not None:
-        others = {case.id for case in cases if any(a.digest != case.digest for a in attempts.get(case.id, ()))}
-    else:
-        others = set(attempts) if policy.split and (stamp is None or stamp.split != policy.split) else set()
-    cases, unsourced = _labelled(cases, attempts, policy, run.info.stop)
-    histories = [
-        None if case.id in others else tuple([(a.epoch, a.final, a.result) for a in attempts.get(case.id, ())])
-        for case in cases
-    ]
+        pinned = {case.id: case.digest for case in cases}
+        others = {a.case_id for a in run.attempts if a.digest != pinned.get(a.case_id)}
+        unexpected = sorted(others - pinned.keys())
+        ran = dict(zip(attempts, had, strict=True)) | dict.fromkeys(others, other_case)
+        had = [ran.get(case.id, not_run) for case in cases]
+    elif policy.split and (stamp is None or stamp.split != policy.split):
+        had = [other_case] * len(had)
+    had += [not_run] * (len(cases) - len(had))
+    cases, unsourced = _labelled(cases, run, policy)
     required = policy.checks or [CheckRequirement(check.name) for check in run.info.checks if not check.member]
-    columns = [_column(run, policy.requirement(requirement), policy, histories) for requirement in required]
-    unexpected = sorted(attempts.keys() - {case.id for case in cases}) if manifest else []
-    return Tally(run, cases, unnamed, unexpected, unsourced, columns, dict(attempts))
+    used = {number: histories[number] for number in set(had)}
+    columns = [_column(run, policy.requirement(requirement), policy, used, had) for requirement in required]
+    return Tally(run, cases, unnamed, unexpected, unsourced, columns, attempts)
 
 
 def is_pinned_grader(check: Check, requirement: CheckRequirement) -> bool:
@@ -84,24 +87,29 @@ def is_pinned_grader(check: Check, requirement: CheckRequirement) -> bool:
 
 
 def _column(
-    run: Run, requirement: CheckRequirement, policy: AcceptancePolicy, histories: Sequence[History | None]
+    run: Run,
+    requirement: CheckRequirement,
+    policy: AcceptancePolicy,
+    histories: Mapping[int, History | None],
+    had: Sequence[int],
 ) -> Column:
+    """`had` gives each case's key in `histories`, where None stands for another case than the pinned one."""
     check = next((check for check in run.info.checks if check.name == requirement.name), None)
     if check is None or not is_pinned_grader(check, requirement):
-        return Column(
-            requirement, check, [unmeasured(Cause.OTHER_GRADER if check else Cause.UNSCORED)] * len(histories)
-        )
-    distinct = {history for history in histories if history is not None}
-    reader = CheckReader(check, requirement, policy, {result for history in distinct for _, _, result in history})
-    readings: dict[History | None, Reading] = {history: reader.case(history, run.info.epochs) for history in distinct}
-    readings[None] = unmeasured(Cause.OTHER_CASE)
-    return Column(requirement, check, [readings[history] for history in histories], reader)
+        return Column(requirement, check, [unmeasured(Cause.OTHER_GRADER if check else Cause.UNSCORED)] * len(had))
+    results = {result for history in histories.values() for _, _, result in history or ()}
+    reader = CheckReader(check, requirement, policy, results)
+    readings = {
+        key: unmeasured(Cause.OTHER_CASE) if history is None else reader.case(history, run.info.epochs)
+        for key, history in histories.items()
+    }
+    return Column(requirement, check, list(map(readings.__getitem__, had)), reader)
 
 
 def _expected(
-    run: Run, attempts: Mapping[str, Sequence[Attempt]], policy: AcceptancePolicy, manifest: CaseManifest | None
+    run: Run, attempts: AttemptsByCase, policy: AcceptancePolicy, manifest: CaseManifest | None
 ) -> tuple[list[CaseEntry], int]:
-    """The expected cases that can be named, and how many more there are."""
+    """The expected cases that can be named, and how many more there are. With no pin, those that ran come first."""
     info = run.info
     if manifest is not None:
         cases = list(manifest.splits[manifest.split_name(policy.split)])
@@ -109,7 +117,7 @@ def _expected(
             return cases, 0
         planned = {*attempts, *info.absent_ids}
         return [case for case in cases if case.id in planned], info.planned_cases - len(planned)
-    cases = [CaseEntry(name, (last := tried[-1]).digest, last.source_id, last.tags) for name, tried in attempts.items()]
+    cases = attempts.entries()
     total = (
         info.planned_cases
         if policy.allow_subset
@@ -135,27 +143,27 @@ def _frozen_cases(run: Run) -> dict[str, CaseEntry]:
     return {case.id: case for case in manifest.splits.get(stamp.split, ())} if manifest.digest == stamp.digest else {}
 
 
-def _labelled(
-    cases: list[CaseEntry], attempts: Mapping[str, Sequence[Attempt]], policy: AcceptancePolicy, stop: StopPlan | None
-) -> tuple[list[CaseEntry], list[str]]:
+def _labelled(cases: list[CaseEntry], run: Run, policy: AcceptancePolicy) -> tuple[list[CaseEntry], list[str]]:
     """The cases with the tags and sources that the policy takes from their metadata, and those that lack a source."""
     if not policy.metadata_keys:
         return cases, []
+    stop = run.info.stop
     covered = stop is not None and set(stop.keys) >= set(policy.metadata_keys)
-    planned = dict(zip((case.id for case in stop.cases), stop.labels, strict=False)) if stop and covered else {}
+    known = dict(zip((case.id for case in stop.cases), stop.labels, strict=False)) if stop and covered else {}
+    known.update(map(attrgetter("case_id", "labels"), run.attempts))
 
     @cache
-    def read(labels: str) -> tuple[tuple[str, ...], str]:
+    def read(labels: str, own: tuple[str, ...]) -> tuple[tuple[str, ...], str]:
         values = msgspec.json.decode(labels, type=dict[str, list[str]])
-        tags = tuple(tag for key in policy.tag_keys for tag in values.get(key, ()))
-        return tags, ", ".join(values.get(policy.source_key or "", ()))
+        tags = {*own, *(tag for key in policy.tag_keys for tag in values.get(key, ()))}
+        return tuple(sorted(tags)), ", ".join(values.get(policy.source_key or "", ()))
 
     labelled, unsourced = [], []
     for case in cases:
-        if labels := tried[-1].labels if (tried := attempts.get(case.id)) else planned.get(case.id):
-            tags, source = read(labels)
-            labelled.append(replace(case, tags=tuple(sorted({*case.tags, *tags})), source_id=source or case.source_id))
-            if policy.source_key and not source:
+        if labels := known.get(case.id):
+            tags, source = read(labels, case.tags)
+            labelled.append(CaseEntry(case.id, case.digest, source or case.source_id, tags))
+            if policy.source_key and not (source or case.source_id):
                 unsourced.append(case.id)
         else:
             # A manifest knows nothing of tags that come from metadata.

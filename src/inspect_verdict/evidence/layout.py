@@ -28,6 +28,7 @@ class Config(Struct):
 
 class ScorerSpec(Struct):
     name: str
+    score_name: str | None = None
     options: dict[str, Any] | None = None
 
 

@@ -123,9 +123,11 @@ def _configuration(name: str, options: dict[str, Any] | None) -> str:
 def _declared_scorers(header: Header) -> dict[str, str]:
     """The configuration of each scorer in the header, under the name that its scores have."""
     declared: dict[str, str] = {}
-    for spec in header.eval.scorers or ():
-        name, repeat = spec.name, 0
-        while name in declared:
+    specs = header.eval.scorers or []
+    recorded = {spec.score_name for spec in specs}
+    for spec in specs:
+        name, repeat = spec.score_name or spec.name, 0
+        while not spec.score_name and (name in declared or name in recorded):
             repeat += 1
             name = f"{spec.name}{repeat}"
         declared[name] = _configuration(spec.name, spec.options)
