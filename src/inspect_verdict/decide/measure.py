@@ -188,18 +188,23 @@ def totals_by_source(values: Iterable[tuple[str, float]]) -> Counter[tuple[float
     return Counter(zip(totals.values(), sizes.values(), strict=True))
 
 
+def folded_tag(tag: str) -> str:
+    """What a slice matches by. People type tags, so letter case and outer spaces do not count."""
+    return tag.strip().casefold()
+
+
 def _members(cases: Sequence[CaseEntry], tags: Sequence[str]) -> dict[str, list[int]]:
-    """The index of every case with each tag. Tags are typed by people, so case and outer spaces do not count."""
-    found: dict[str, list[int]] = {tag.strip().casefold(): [] for tag in tags}
+    """The index of every case with each tag."""
+    found: dict[str, list[int]] = {folded_tag(tag): [] for tag in tags}
 
     @cache
     def lists(own: tuple[str, ...]) -> list[list[int]]:
-        return [found[tag] for tag in {tag.strip().casefold() for tag in own} if tag in found]
+        return [found[tag] for tag in {folded_tag(tag) for tag in own} if tag in found]
 
     for index, case in enumerate(cases if tags else ()):
         for members in lists(case.tags):
             members.append(index)
-    return {tag: found[tag.strip().casefold()] for tag in tags}
+    return {tag: found[folded_tag(tag)] for tag in tags}
 
 
 def scopes(tally: Tally, policy: AcceptancePolicy) -> list[Scope]:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cache
 
 from msgspec.structs import replace
 
@@ -11,7 +12,7 @@ from inspect_verdict.cases.manifest import CaseManifest
 from inspect_verdict.decide.calibrated import distrusted
 from inspect_verdict.decide.changes import Grades, PairedScope, Row
 from inspect_verdict.decide.comparability import obstacles
-from inspect_verdict.decide.measure import Thresholds
+from inspect_verdict.decide.measure import Thresholds, folded_tag
 from inspect_verdict.decide.outcomes import Cause, CheckReader, Reading, unmeasured
 from inspect_verdict.decide.pairing import Pairing, pair_cases, pair_prompts
 from inspect_verdict.decide.policy import AcceptancePolicy, BaselineRequirement, CheckRequirement, SliceRequirement
@@ -55,13 +56,19 @@ def pair_runs(
     for check_name, reason in distrusted(reports[1], after, policy):
         blocked[check_name].append(reason)
     slices = {part.tag: part for part in policy.slices}
+    spellings = {folded_tag(tag): tag for tag in slices}
+
+    @cache
+    def names(tags: tuple[str, ...]) -> set[str]:
+        return {spellings.get(folded_tag(tag), tag) for tag in tags}
+
     scopes = []
     for old, new in zip(before.columns, after.columns, strict=True):
         check = new.requirement
         rows = list(_rows(pairing, before, after, old.readings, new.readings))
         tagged: dict[str, list[Row]] = defaultdict(list, {tag: [] for tag in slices})
         for row in rows:
-            for tag in row.case.tags:
+            for tag in names(row.case.tags):
                 tagged[tag].append(row)
         for name, members in [(None, rows), *sorted(tagged.items())]:
             part = None if name is None else slices.get(name)

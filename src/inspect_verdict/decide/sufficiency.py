@@ -39,6 +39,7 @@ def run_shortfalls(tally: Tally, policy: AcceptancePolicy) -> Iterator[Finding]:
     keys = set(policy.metadata_keys)
     labels = {attempt.labels for attempt in tally.run.attempts} if keys else ()
     known = {key for text in labels for key in msgspec.json.decode(text)}
+    known |= {"source_id"} if keys and any(attempt.source_id for attempt in tally.run.attempts) else set()
     for key in sorted(keys - known) if labels else ():
         yield short("unknown_key", f"No case has the metadata key {key!r}. {suggest(key, sorted(known))}")
     if tally.unsourced and policy.source_key in known:
