@@ -1,48 +1,28 @@
-"""Going back to a log for the part of an attempt that people read."""
+"""The part of a logged sample that people read."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Mapping
 from typing import Any
 
 from inspect_verdict.base.canonical import canonical_json
-from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.text import redact
-from inspect_verdict.evidence.container import Container, open_log
-from inspect_verdict.evidence.identity import given_sample, resolved, target_texts
-from inspect_verdict.evidence.layout import Edit, FullSample, LoggedScore, decode
-from inspect_verdict.evidence.multivon.layout import SavedReport
-from inspect_verdict.evidence.reader import LogFile
-from inspect_verdict.evidence.records import Attempt, Change, Detail, ScoreDetail
-from inspect_verdict.evidence.scores import ScoreReader
+from inspect_verdict.evidence.identity import resolved, target_texts
+from inspect_verdict.evidence.layout import Edit, FullSample, Given, LoggedScore
+from inspect_verdict.evidence.records import Change, Detail, ScoreDetail
 
 
-def read_details(file: LogFile, attempts: Iterable[Attempt]) -> Iterator[Detail]:
-    """The detail of each attempt, all of which must be from `file`."""
-    with open_log(file.location, file.shown) as log:
-        if isinstance(log, SavedReport):
-            from inspect_verdict.evidence.multivon.reader import report_details
-
-            yield from report_details(log, attempts)
-            return
-        scores = ScoreReader(log.header)
-        for attempt in attempts:
-            yield _detail(log, scores, attempt)
-
-
-def _detail(log: Container, scores: ScoreReader, attempt: Attempt) -> Detail:
-    document = log.sample(attempt.position) if attempt.position < len(log) else b""
-    sample = decode(document, FullSample) if document else None
-    if sample is None or (str(sample.id), sample.epoch) != (attempt.case_id, attempt.epoch):
-        raise VerdictError("the log changed after it was read. Try again when the run has ended.")
-    given = given_sample(sample, document)
+def detail_of(
+    member: str, sample: FullSample, given: Given, scores: Mapping[str, LoggedScore], retry: int | None
+) -> Detail:
+    """The detail of the sample's own attempt, or of one of its `error_retries`."""
     context = (given.metadata or {}).get("context") or ()
     case: dict[str, Any] = {
-        "member": log.member(attempt.position),
+        "member": member,
         "input": _prompt(given.input, given.choices),
         "target": tuple(text for text in target_texts(given) if text),
         "context": tuple(map(_value, context if isinstance(context, list | tuple) else [context])),
     }
-    if attempt.retry is not None:
-        return Detail(**case, error=redact((sample.error_retries or [])[attempt.retry].message))
+    if retry is not None:
+        return Detail(**case, error=redact((sample.error_retries or [])[retry].message))
     limit = sample.limit
     return Detail(
         **case,
@@ -51,7 +31,7 @@ def _detail(log: Container, scores: ScoreReader, attempt: Attempt) -> Detail:
         error=redact(sample.error.message) if sample.error else None,
         limit=(limit.reason or f"{limit.type} limit of {limit.limit or 0:g}") if limit else None,
         invalidation=sample.invalidation,
-        scores=tuple(_score(scorer, logged) for scorer, logged in scores.logged(sample).items()),
+        scores=tuple(_score(scorer, logged) for scorer, logged in scores.items()),
         model_usage=sample.model_usage,
         role_usage=sample.role_usage,
         started_at=sample.started_at,
@@ -90,7 +70,7 @@ def _score(scorer: str, logged: LoggedScore) -> ScoreDetail:
     reason = logged.explanation or logged.reason
     verdict = bytes(logged.metadata.verdict).decode() if logged.metadata else ""
     history = tuple(map(_change, logged.history))
-    return ScoreDetail(scorer, _value(logged.value), reason and redact(reason), history, verdict or None)
+    return ScoreDetail(scorer, _value(logged.value), reason, history, verdict or None)
 
 
 def _change(edit: Edit) -> Change:

@@ -1,16 +1,18 @@
 """One log, read into facts."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.evidence.container import open_log
+from inspect_verdict.evidence.details import detail_of
 from inspect_verdict.evidence.identity import case_entry, events_of, given_sample, labels_of
-from inspect_verdict.evidence.layout import Header, Sample, decode
+from inspect_verdict.evidence.layout import FullSample, Header, Sample, decode
 from inspect_verdict.evidence.multivon.layout import SavedReport
-from inspect_verdict.evidence.records import Attempt, Check, Result
+from inspect_verdict.evidence.records import Attempt, Check, Detail, Result
 from inspect_verdict.evidence.scores import ScoreReader
 
 
@@ -53,19 +55,27 @@ def is_cancellation(message: str) -> bool:
     return message.startswith("CancelledError")
 
 
-def read_part(file: LogFile, share: int = 0, shares: int = 1) -> Part:
+def read_part(
+    file: LogFile, share: int = 0, shares: int = 1, note: Callable[[Attempt, Detail], None] | None = None
+) -> Part:
+    """With `note`, it is handed each attempt's detail while the sample is unpacked."""
     with open_log(file.location, file.shown) as log:
         if isinstance(log, SavedReport):
-            from inspect_verdict.evidence.multivon.reader import read_report
+            from inspect_verdict.evidence.multivon.reader import read_report, report_details
 
             whole = read_report(file, log)
-            return Part(file, whole.header, whole.checks, [] if share else whole.records)
+            records = [] if share else whole.records
+            if note:
+                attempts = [attempt for record in records for attempt in _with_retries(record)]
+                for attempt, detail in zip(attempts, report_details(log, attempts), strict=True):
+                    note(attempt, detail)
+            return Part(file, whole.header, whole.checks, records)
         scores = ScoreReader(log.header)
         results: dict[Result, Result] = {}
         records = []
         for position in range(len(log) * share // shares, len(log) * (share + 1) // shares):
             document = log.sample(position)
-            sample = decode(document, Sample)
+            sample = decode(document, FullSample if note else Sample)
             given = given_sample(sample, document)
             case_id = str(sample.id)
             case = case_entry(case_id, given)
@@ -87,7 +97,32 @@ def read_part(file: LogFile, share: int = 0, shares: int = 1) -> Part:
             retries = tuple(retry.message for retry in sample.error_retries or ())
             key = sample.uuid or _key_without_uuid(log.header, attempt, document)
             records.append(Record(attempt, key, sample.started_at or "", error, retries))
+            if note and isinstance(sample, FullSample):
+                for noted in _with_retries(records[-1]):
+                    note(noted, detail_of(log.member(position), sample, given, scores.logged(sample), noted.retry))
         return Part(file, log.header, scores, records, len(log))
+
+
+def _with_retries(record: Record) -> list[Attempt]:
+    return [record.attempt, *(replace(record.attempt, retry=number) for number in range(len(record.retries)))]
+
+
+def read_details(file: LogFile, attempts: Iterable[Attempt]) -> Iterator[Detail]:
+    """Go back to `file` for the detail of each attempt, all of which must be from it."""
+    with open_log(file.location, file.shown) as log:
+        if isinstance(log, SavedReport):
+            from inspect_verdict.evidence.multivon.reader import report_details
+
+            yield from report_details(log, attempts)
+            return
+        scores = ScoreReader(log.header)
+        for attempt in attempts:
+            document = log.sample(attempt.position) if attempt.position < len(log) else b""
+            sample = decode(document, FullSample) if document else None
+            if sample is None or (str(sample.id), sample.epoch) != (attempt.case_id, attempt.epoch):
+                raise VerdictError("the log changed after it was read. Try again when the run has ended.")
+            given = given_sample(sample, document)
+            yield detail_of(log.member(attempt.position), sample, given, scores.logged(sample), attempt.retry)
 
 
 def join_parts(parts: Sequence[Part]) -> Log:

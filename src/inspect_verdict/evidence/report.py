@@ -9,11 +9,10 @@ from typing import Any
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import Location
 from inspect_verdict.base.processes import paused_collector
-from inspect_verdict.evidence.details import read_details
 from inspect_verdict.evidence.discovery import find_logs
 from inspect_verdict.evidence.index import Index, is_report, read_index
 from inspect_verdict.evidence.names import with_unique_names
-from inspect_verdict.evidence.reader import LogFile
+from inspect_verdict.evidence.reader import LogFile, read_details
 from inspect_verdict.evidence.records import Attempt, Detail, Run
 from inspect_verdict.evidence.runs import assemble_runs
 from inspect_verdict.evidence.workers import read_logs

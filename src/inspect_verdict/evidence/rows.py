@@ -1,13 +1,11 @@
 """Attempts as the rows of `trials.parquet`, in JSON. Arrow parses that much faster than it converts objects."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import msgspec
-from msgspec.structs import asdict, replace
+from msgspec.structs import asdict
 
 from inspect_verdict.base.text import clip
-from inspect_verdict.evidence.details import read_details
-from inspect_verdict.evidence.reader import LogFile, Record
 from inspect_verdict.evidence.records import Detail, Result, Run
 
 TEXT_LIMIT = 4000
@@ -17,16 +15,6 @@ Descriptions = dict[tuple[str, int, int | None], bytes]
 """The columns that are for people, by an attempt's log, position and retry."""
 
 _encode = msgspec.json.Encoder().encode
-
-
-def describe(file: LogFile, records: Sequence[Record]) -> Descriptions:
-    attempts = [
-        attempt
-        for record in records
-        for attempt in (record.attempt, *(replace(record.attempt, retry=n) for n in range(len(record.retries))))
-    ]
-    details = zip(attempts, read_details(file, attempts), strict=True)
-    return {(attempt.log, attempt.position, attempt.retry): _description(detail) for attempt, detail in details}
 
 
 def rows(run: Run, descriptions: Descriptions) -> Iterator[bytes]:
@@ -39,7 +27,7 @@ def rows(run: Run, descriptions: Descriptions) -> Iterator[bytes]:
         number = 1 if attempt.final else number + 1
 
 
-def _description(detail: Detail) -> bytes:
+def description(detail: Detail) -> bytes:
     scores = [
         {"scorer": s.scorer, "value": _cut(s.value), "reason": _cut(s.reason), "history": _json(s.history)}
         for s in detail.scores

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from inspect_verdict.base.files import file_size, is_url
 from inspect_verdict.base.processes import local_workers, map_locally, map_on_cluster
 from inspect_verdict.evidence.reader import Log, LogFile, Part, join_parts, read_part
-from inspect_verdict.evidence.rows import Descriptions, describe
+from inspect_verdict.evidence.records import Attempt, Detail
+from inspect_verdict.evidence.rows import Descriptions, description
 
 _WORKER_BYTES = 2**20
 """The least work, as compressed log, for which another process pays."""
@@ -56,5 +57,9 @@ def read_logs(
 
 
 def _work(job: _Job) -> tuple[Part, Descriptions]:
-    part = read_part(job.file, job.share, job.shares)
-    return part, describe(job.file, part.records) if job.described else {}
+    descriptions: Descriptions = {}
+
+    def note(attempt: Attempt, detail: Detail) -> None:
+        descriptions[attempt.log, attempt.position, attempt.retry] = description(detail)
+
+    return read_part(job.file, job.share, job.shares, note if job.described else None), descriptions

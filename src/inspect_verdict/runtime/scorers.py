@@ -120,7 +120,8 @@ def _tool_calls(state: TaskState) -> tuple[ToolCall, ...] | None:
     if state.store.get(NO_TRACE_KEY):
         return None
     return tuple(
-        ToolCall(call.function, call.arguments)
+        # A call whose arguments could not be parsed must not pass for one that had none.
+        ToolCall(call.function, call.parse_error or call.arguments)
         for message in state.messages
         if isinstance(message, ChatMessageAssistant) and message.source != "input"
         for call in message.tool_calls or ()
