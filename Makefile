@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: benchmark demo test lint format wheel-check
+.PHONY: benchmark demo test lint format schemas wheel-check
 
 # uv installs in seconds what takes pip minutes.
 .venv/ready: pyproject.toml
@@ -26,6 +26,9 @@ lint: .venv/ready
 format: .venv/ready
 	$(BIN)/ruff format .
 	$(BIN)/ruff check --fix .
+
+schemas: .venv/ready
+	for file in docs/schemas/*.json; do $(BIN)/verdict schema $$(basename $$file .json) > $$file; done
 
 # The package as users install it, beside its peers. JOBS picks some: make benchmark JOBS="gate import"
 benchmark: .venv/ready

@@ -23,6 +23,12 @@ def _own_caches(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def _own_folder(tmp_path_factory, monkeypatch):
+    """Logs and reports that go to their default folders must not land in the checkout."""
+    monkeypatch.chdir(tmp_path_factory.mktemp("cwd"))
+
+
 def _folder(variable):
     if not os.environ.get(variable):
         pytest.skip(f"{variable} is not set")

@@ -38,6 +38,11 @@ def test_the_python_examples_build():
 def test_the_task_commands_decide_as_the_page_says(verdict, tmp_path, monkeypatch):
     monkeypatch.chdir(ROOT)
     lines = re.findall(r"(?m)^verdict (.*)", (ROOT / "docs" / "tasks.md").read_text().replace("\\\n", ""))
-    printed = [verdict(*shlex.split(line), "--log-dir", tmp_path, "--limit", 3, "--json") for line in lines]
+    printed = [
+        verdict(
+            *shlex.split(line), "--log-dir", tmp_path / "logs", "--report", tmp_path / "report", "--limit", 3, "--json"
+        )
+        for line in lines
+    ]
     assert [one.json["decision"] for one in printed] == ["reject", "indeterminate", "reject", "reject"]
     assert printed[1].json["measurements"]

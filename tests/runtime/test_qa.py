@@ -50,7 +50,7 @@ def test_run_evaluates_imports_and_gates_with_only_json_on_standard_output(tmp_p
     arguments = ["inspect_verdict/qa", "-T", f"manifest={manifest}", "--model", "mockllm/model", "--json"]
     printed = command("verdict", "run", *arguments, cwd=tmp_path)
     assert (printed.code, printed.json["decision"]) == (1, "reject")
-    [report] = tmp_path.glob("logs/*.report")
+    [report] = tmp_path.glob("reports/*")
     [kept] = report.glob("logs/*.eval")
     assert read_eval_log(kept).status == "success"
 

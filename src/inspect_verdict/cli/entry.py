@@ -24,6 +24,7 @@ _COMMANDS = {
     "review": "review:review",
     "run": "run:run",
     "sample": "calibrate:sample",
+    "schema": "schema:schema",
     "show": "evidence:show",
     "verify": "evidence:verify",
 }

@@ -52,7 +52,7 @@ role_option = click.option(
 @click.option("--temperature", type=float, help="The sampling temperature.")
 @click.option("--max-connections", type=click.IntRange(1), help="The most model calls at once.")
 @click.option("--log-dir", metavar="DIR", help="Where Inspect writes its log. Default: ./logs.")
-@click.option("--report", metavar="DIR", help="The report to write. Default: beside the log, named after it.")
+@click.option("--report", metavar="DIR", help="The report to write. Default: under ./reports.")
 @click.option("--stop-early", is_flag=True, help="Run cases in a random order, and stop once the decision is known.")
 @click.option("--stop-seed", type=seed_type, help="The order's seed, to repeat a run. Default: a new one.")
 @click.option("--stop-window", type=click.IntRange(1), help="Trials in flight at first. More is faster. Default: 4.")

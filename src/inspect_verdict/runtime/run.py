@@ -1,6 +1,6 @@
 """Evaluate, then import."""
 
-import os
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import inspect_ai
@@ -28,7 +28,7 @@ class _Stopping(inspect_ai.TaskSource):
 def run(task: Any, *, report: Location | None = None, stop: Any = None, **options: Any) -> Report:
     """Run `task` with the options of `inspect_ai.eval`, and import the logs of this run alone.
 
-    The report goes to the folder `report`: by default beside the log, with `.report` for its extension.
+    The report goes to the folder `report`: by default one under `reports/`, named after the log.
     With a `StopEarly` as `stop`, each task runs in its seeded order and ends once the decision is known.
     """
     if report is not None:
@@ -37,4 +37,5 @@ def run(task: Any, *, report: Location | None = None, stop: Any = None, **option
     logs = [log.location for log in inspect_ai.eval(tasks, **options)]
     if not logs:
         raise VerdictError(f"Inspect ran no task for {task!r}. Give a task file, or a name such as inspect_verdict/qa.")
-    return import_logs(logs, report or os.path.splitext(logs[0])[0] + ".report")
+    # Not among the logs, where Inspect's viewer and eval sets would find the report's copies too.
+    return import_logs(logs, report or Path("reports", Path(logs[0]).stem))

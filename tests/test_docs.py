@@ -1,0 +1,59 @@
+import re
+import shlex
+
+import pytest
+
+from inspect_verdict import AcceptancePolicy, run
+from inspect_verdict.demo.steps import lay_out
+from tests.support import ROOT, write_rows
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    return re.findall(rf"(?s)```{language}\n(.*?)```", (ROOT / page).read_text(encoding="utf-8"))
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")):
+        target = page.parent / path if path else page
+        assert target.exists()
+        if anchor:
+            headings = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
+            assert anchor in [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+
+
+def test_the_readmes_path_from_a_dataset_to_a_decision(verdict, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    answer = "Default output from mockllm/model"
+    (tmp_path / "questions.csv").write_text("question,answer\n" + "".join(f"{n}?,{answer}\n" for n in range(20)))
+    [commands] = [block for block in blocks("README.md", "sh") if "manifest build" in block]
+    for line in commands.splitlines():
+        program, *arguments = shlex.split(line)
+        if program == "inspect":
+            import inspect_ai
+
+            inspect_ai.eval(arguments[1], task_args=dict([arguments[3].split("=")]), model="mockllm/model")
+        else:
+            assert verdict(*arguments).code == 0
+    for example in blocks("README.md", "python"):
+        exec(example, {})
+
+
+def test_the_examples_on_gating_and_evidence_run(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    cases = [case for _, case in lay_out(tmp_path).cases("test")]
+    write_rows(tmp_path / "right.jsonl", [{"id": case.id, "output": case.target[0]} for case in cases])
+    report = run(
+        "inspect_verdict/qa", task_args={"manifest": "support.json", "judge": "numeric", "replay": "right.jsonl"}
+    )
+    for example in (*blocks("docs/gate.md", "python"), *blocks("docs/evidence.md", "python")):
+        exec(example, {})
+    assert "numeric tag:refunds 20 0 0" in capsys.readouterr().out
+    (tmp_path / "documented.toml").write_text(blocks("docs/gate.md", "toml")[0].replace("manifests/", ""))
+    assert AcceptancePolicy.load("documented.toml").evaluate(report).decision == "accept"
