@@ -48,7 +48,7 @@ def test_two_outputs_cannot_share_a_place(verdict, log, monkeypatch, flags):
 
 
 @pytest.mark.parametrize("flag", FLAGS)
-@pytest.mark.parametrize("fault", [["missing.eval"], ["--min-pass-rate", "90"]])
+@pytest.mark.parametrize("fault", [["missing.eval"], ["--min-pass-rate", "90"], ["--nonsense"]])
 def test_a_failed_command_leaves_its_cause_in_place_of_an_earlier_accept(verdict, log, tmp_path, flag, fault):
     path = tmp_path / "out"
     verdict("gate", log, flag, path)

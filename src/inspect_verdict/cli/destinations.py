@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import click
@@ -50,13 +50,6 @@ class Destination(NamedTuple):
             self.path, lambda head: self.is_job_summary or bool(re.match(_OPENINGS[self.format], head)), inputs
         )
 
-    def is_usable(self, inputs: Sequence[str]) -> bool:
-        try:
-            self.check(inputs)
-        except (VerdictError, OSError):
-            return False
-        return True
-
     def write(self, text: str) -> None:
         if self.path == STDOUT:
             click.echo(text, nl=False)
@@ -77,6 +70,24 @@ def check_all(destinations: Sequence[Destination], inputs: Sequence[str]) -> Non
         if any(_same(destination.path, other.path) for other in destinations[:number]):
             place = "standard output" if destination.path == STDOUT else destination.path
             raise VerdictError(f"Two outputs would both go to {place}. Give each its own file.")
+
+
+def named_in(arguments: Iterable[str]) -> Iterator[Destination]:
+    """The destinations on a command line that may not have parsed, as far as they are safe to write."""
+    words = iter(part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word]))
+    paths, others = {}, []
+    for word in words:
+        if word.startswith("--") and word[2:] in FORMATS:
+            paths[word[2:]] = next(words, "")
+        else:
+            others.append(word)
+    for destination in map(Destination._make, paths.items()):
+        try:
+            destination.check(others)
+        except (VerdictError, OSError):
+            continue
+        if not destination.path.startswith("--"):
+            yield destination
 
 
 def _same(path: str, other: str) -> bool:

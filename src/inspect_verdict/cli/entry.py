@@ -80,12 +80,10 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def _fail(arguments: Sequence[str], code: str, message: str) -> int:
+    from inspect_verdict.cli.output import deliver_failure
     from inspect_verdict.render.plain import one_line
 
     message = one_line(message)
     click.echo(f"error: {message}", err=True)
-    if "--json" in arguments:
-        from inspect_verdict.cli.output import print_failure
-
-        print_failure(arguments[0], code, message)
+    deliver_failure(arguments, code, message)
     return 2

@@ -1,7 +1,7 @@
 """Printing results, and writing them to the files that were asked for."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -9,8 +9,8 @@ import click
 import msgspec
 
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.cli.destinations import FORMATS, STDOUT, Destination, check_all
-from inspect_verdict.render.plain import inert_json, one_line
+from inspect_verdict.cli.destinations import FORMATS, STDOUT, Destination, check_all, named_in
+from inspect_verdict.render.plain import inert_json
 
 if TYPE_CHECKING:
     from inspect_verdict.decide.comparison import Comparison
@@ -26,6 +26,7 @@ _HELP = {
     "markdown": "Also write it for a pull request or a job summary.",
     "junit": "Also write it as JUnit XML.",
 }
+_DECIDING = ("gate", "compare", "run")
 _JSON = Destination("output", STDOUT)
 
 
@@ -44,15 +45,10 @@ class Outputs:
     def take(cls, options: dict[str, Any], inputs: Iterable[str | None]) -> "Outputs":
         """Remove the output options from `options`, and refuse a path that must not be written, before any work."""
         destinations = [Destination(name, path) for name in FORMATS if (path := options.pop(name)) is not None]
-        printed = [_JSON] if options.pop("as_json") else []
-        given = list(filter(None, inputs))
-        context = click.get_current_context()
-        command = context.command.name or ""
-        usable = [one for one in destinations if one.is_usable(given) and not (printed and one.path == STDOUT)]
-        context.with_resource(_reporting_failure(command, usable))
-        destinations += printed
-        check_all(destinations, given)
+        destinations += [_JSON] if options.pop("as_json") else []
+        check_all(destinations, list(filter(None, inputs)))
         # A command that is killed gets no chance to take back an earlier accept, so that is done first.
+        command = click.get_current_context().command.name or ""
         for destination in destinations:
             if destination.holds_earlier_result:
                 message = f"`verdict {command}` started and has not finished. If it was stopped, run it again."
@@ -71,23 +67,14 @@ class Outputs:
         return result.exit_code
 
 
-@contextmanager
-def _reporting_failure(command: str, destinations: Sequence[Destination]) -> Iterator[None]:
-    """If the command fails, each output says why, so that none is missing or still says accept."""
-    try:
-        yield
-    except (Exception, KeyboardInterrupt) as error:
-        known = isinstance(error, VerdictError | OSError)
-        code = "bad_input" if known else "interrupted" if isinstance(error, KeyboardInterrupt) else "crash"
-        message = one_line(str(error) if known else f"`verdict {command}` stopped: {error!r}")
-        for destination in destinations:
-            with suppress(VerdictError, OSError):
-                destination.write(_failure(destination.format, command, code, message))
-        raise
-
-
-def print_failure(command: str, code: str, message: str) -> None:
-    _JSON.write(_failure(_JSON.format, command, code, message))
+def deliver_failure(arguments: Sequence[str], code: str, message: str) -> None:
+    """Put the cause of a failure in each output that was asked for. None may still say accept."""
+    destinations = list(named_in(arguments[1:])) if arguments and arguments[0] in _DECIDING else []
+    if "--json" in arguments:
+        destinations = [*(destination for destination in destinations if destination.path != STDOUT), _JSON]
+    for destination in destinations:
+        with suppress(VerdictError):
+            destination.write(_failure(destination.format, arguments[0], code, message))
 
 
 def print_json(document: object) -> None:
