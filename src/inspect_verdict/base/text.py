@@ -8,7 +8,7 @@ _SECRET_NAME = r"(?:api|access|secret|private)[-_]?key|secret|password|authoriza
 _SECRET_KEY = rf"(?i)(?:^|[-_])(?:{_SECRET_NAME}|credentials|headers|cookie)$"
 _SECRET_TEXT = (
     r"\b(?:sk-|hf_|gh[pousr]_|github_pat_|xox[abp]-|xai-|gsk_|AIza)[\w-]{16,}|\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"
-    r"|(?<=://)[^/\s@:]+:[^/\s@]+(?=@)"
+    r"|(?<=://)(?:[^/\s@:]*:[^/\s]+|[\w-]{20,})(?=@)"
     r"|(?i:(?P<name>\bbearer\s+"
     rf"|(?<![a-z])(?:{_SECRET_NAME})[\"']?\s*[=:]\s*[\"']?(?:bearer\s+|basic\s+)?|[?&](?:key|sig)=)"
     r"(?=[\w.~+/=%-]*\d)[\w.~+/=%-]{12,})"
