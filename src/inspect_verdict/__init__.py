@@ -31,8 +31,6 @@ if TYPE_CHECKING:
     from inspect_verdict.runtime.stopping import StopEarly as StopEarly
     from inspect_verdict.runtime.wrapped import inspect_scorer as inspect_scorer
 
-__version__ = "0.1.0"
-
 __all__, __getattr__ = lazy_exports(
     __name__,
     {

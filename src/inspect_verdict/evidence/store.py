@@ -10,13 +10,13 @@ from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 
-from inspect_verdict import __version__
 from inspect_verdict.base.canonical import digest_of
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import Location, exists, files_under, fingerprint, is_url, reaching, read_blocks
 from inspect_verdict.base.folders import STAGING_SUFFIX, swap_in, sync, upload
 from inspect_verdict.base.processes import paused_collector
 from inspect_verdict.base.text import listing
+from inspect_verdict.base.version import VERSION
 from inspect_verdict.evidence.index import (
     INDEX,
     LOGS,
@@ -174,4 +174,4 @@ class _Staging:
 
 def _fingerprint(file: LogFile) -> str:
     """It covers our version too, so that a later reader's corrections reach logs that were imported before."""
-    return digest_of([__version__, fingerprint(file.location)])[:32]
+    return digest_of([VERSION, fingerprint(file.location)])[:32]
