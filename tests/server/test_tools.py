@@ -143,6 +143,7 @@ def test_a_policy_and_its_manifest_are_read_inside_the_root(call, root):
         {"evidence": "run.json", "policy": "linked/policy.toml"},
         {"evidence": "run.json", "policy": "names-path.toml"},
         {"evidence": "run.json", "policy": "names-url.toml"},
+        {"evidence": "run.json", "policy": "names-calibration.toml"},
     ],
     ids=lambda arguments: " ".join(arguments.values()),
 )
@@ -158,6 +159,7 @@ def test_nothing_outside_the_root_is_read(call, root, arguments):
         (root / name).parent.mkdir(exist_ok=True)
         (root / name).symlink_to(target)
     (root / "names-path.toml").write_text('manifest = "../outside/cases.json"')
+    (root / "names-calibration.toml").write_text('[[checks]]\nname = "match"\ncalibration = "../outside/run.json"')
     (root / "names-url.toml").write_text(f'manifest = "file://{outside}/cases.json"')
     assert "server's root folder" in call(**{key: text.format(outside=outside) for key, text in arguments.items()})
 

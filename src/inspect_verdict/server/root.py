@@ -36,8 +36,8 @@ class Root:
     def policy(self, path: str | None, **flags: Any) -> AcceptancePolicy:
         given = {key: value for key, value in flags.items() if value is not None}
         policy = load_policy(None if path is None else self._path(path), given)
-        if policy.manifest:
-            self._path(policy.manifest)
+        for named in filter(None, [policy.manifest, *(check.calibration for check in policy.checks)]):
+            self._path(named)
         return policy
 
     def _path(self, name: str) -> Path:

@@ -71,10 +71,8 @@ def build_server(root: Root) -> MCPServer:
 
         def answer() -> Mapping[str, object]:
             rules = root.policy(policy).with_baseline(margin=margin, allow_legacy_identity=allow_legacy_identity)
-            strict = rules.baseline is None or (rules.baseline.fail_on_regression, rules.baseline.margin) == (
-                None,
-                None,
-            )
+            own = rules.baseline
+            strict = own is None or (own.fail_on_regression is None and own.margin is None)
             before, after = root.report(baseline, latest), root.report(candidate, latest)
             return results.comparison(compare(before, after, rules, fail_on_regression=strict))
 
