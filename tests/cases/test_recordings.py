@@ -16,7 +16,7 @@ def recordings(folder, name, content, **options):
         ("r.tsv", "input\toutput\n Where? \t02134\n", {}),
         ("r.jsonl", '{"id": 7, "reply": {"text": "02134"}}', {"output": "reply.text"}),
         ("r.jsonl", '{"question": "Where?", "output": "02134"}', {"key": "question"}),
-        ("r.json", '{"7": "02134", "8": "x"}', {}),
+        ("r.json", '{"7": "02134", "8": null, "9": 4}', {}),
     ],
 )
 def test_an_answer_is_found_for_its_epoch_alone(tmp_path, name, content, options):

@@ -37,6 +37,12 @@ def test_a_row_whose_id_now_belongs_to_another_question_answers_nothing(tmp_path
     assert answered(replayed([Sample("What is 1+2?", id=name) for name in inputs], rows, tmp_path)) == ["a", "b", "e"]
 
 
+def test_rows_with_the_recorders_own_ids_say_how_to_use_them(tmp_path):
+    [sample] = replayed([Sample("Who?", id="a")], [{"id": "request-1", "input": "Who?", "output": "Me."}], tmp_path)
+    assert NO_OUTPUT_KEY in sample.store
+    assert any("replay_key=input" in event.message.message for event in sample.events if event.event == "logger")
+
+
 def test_a_case_that_is_only_an_image_replays_by_its_id(tmp_path):
     rows = [{"id": "a", "q": "", "image": b"\x89PNG"}]
     CaseManifest.build(rows, Columns("q", id="id", media="image")).save(tmp_path / "m.json")

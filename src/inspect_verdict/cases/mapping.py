@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import cache
 from typing import Any
 from unicodedata import normalize
 
@@ -108,7 +109,8 @@ class _ColumnReader:
         self._spelling = {name: name for name in columns.names}
         self._absences: Counter[str] = Counter()
         self._example: Row = {}
-        self._tags_of: dict[str, tuple[str, ...]] = {}
+        # Few tags and sources recur on many rows, so each is read once.
+        self._tags_of, self._label_of = cache(_tags), cache(_label)
 
     def case(self, row: Row, fetch: Fetch | None) -> Case:
         columns, cell = self.columns, self._cell
@@ -137,6 +139,7 @@ class _ColumnReader:
         if columns.id and not name:
             raise VerdictError(f"the id {columns.id!r} is empty.")
         calls = columns.expected_tool_calls
+        source = cell(row, columns.source_id) if columns.source_id else ""
         return Case(
             id=name,
             input=prompt,
@@ -147,7 +150,7 @@ class _ColumnReader:
             tools=definitions_of(cell(row, columns.tools)) if columns.tools else (),
             expected_tool_calls=calls_of(cell(row, calls)) if calls else None,
             tags=self._tags(row) if self.tags else (),
-            source_id=_label(cell(row, columns.source_id)) or None if columns.source_id else None,
+            source_id=(self._label_of if isinstance(source, str) else _label)(source) or None,
             metadata=_metadata({name: cell(row, name) for name in self.metadata}) if self.metadata else {},
         )
 
@@ -171,14 +174,10 @@ class _ColumnReader:
         return decoded(value) if name in self._json else value
 
     def _tags(self, row: Row) -> tuple[str, ...]:
-        """Few values recur on many rows, so each is read once."""
         tags: tuple[str, ...] = ()
         for name in self.tags:
             value = self._cell(row, name)
-            if not isinstance(value, str):
-                found = _tags(value)
-            elif not (found := self._tags_of.get(value, ())):
-                found = self._tags_of[value] = _tags(value)
+            found = (self._tags_of if isinstance(value, str) else _tags)(value)
             tags = tuple(sorted({*tags, *found})) if tags else found
         return tags
 

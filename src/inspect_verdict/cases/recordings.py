@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any
 
 from msgspec import Struct
@@ -63,6 +64,10 @@ class Recordings:
             return self._rows[case_id, epoch]
         return self._rows.get((text.strip(), epoch)) if self._by_input else None
 
+    @cached_property
+    def questions(self) -> set[str]:
+        return {recording.asked for recording in self._rows.values() if recording and recording.asked}
+
     def has_id(self, case_id: str, epoch: int) -> bool:
         return self._by_id and (case_id, epoch) in self._rows
 
@@ -92,7 +97,8 @@ def _rows(path: Location, output: str, key: str | None) -> list[tuple[str, Row]]
         raise VerdictError(f"{path} has no rows.")
     place, first = rows[0]
     named = any(find_cell(first, column) is not ABSENT for column in (output, key or "id", "input"))
-    if len(rows) == 1 and suffix_of(path) == ".json" and not named and all(isinstance(v, str) for v in first.values()):
+    flat = not any(isinstance(answer, list | dict) for answer in first.values())
+    if len(rows) == 1 and suffix_of(path) == ".json" and flat and not named:
         # One object from ids to answers, as SQuAD's predictions are.
         return [(place, {key or "id": name, output: answer}) for name, answer in first.items()] or rows
     return rows

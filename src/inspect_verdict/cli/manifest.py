@@ -52,7 +52,12 @@ def manifest() -> None:
 @click.option("--name", help="The manifest's name. Default: the source's.")
 @json_option
 def build(source: str, output: str, splits: tuple[str, ...], as_json: bool, **options: Any) -> None:
-    """Build a manifest from a Hub dataset, a data file, or a folder with files for each split."""
+    """Build a manifest from a Hub dataset, a data file, or a folder with files for each split.
+
+    \b
+    Example:
+      verdict manifest build data/ -o cases.json --input question --target answer --source-id document
+    """
     from inspect_verdict.cases.manifest import CaseManifest, check_destination
     from inspect_verdict.cases.mapping import Columns
 
@@ -70,7 +75,12 @@ def build(source: str, output: str, splits: tuple[str, ...], as_json: bool, **op
 @click.argument("file")
 @json_option
 def show(file: str, as_json: bool) -> None:
-    """Print a manifest's digest, source and splits."""
+    """Print a manifest's digest, source and splits.
+
+    \b
+    Example:
+      verdict manifest show cases.json
+    """
     _describe(_load(file), as_json)
 
 
@@ -81,7 +91,12 @@ def show(file: str, as_json: bool) -> None:
 @_split_option
 @json_option
 def verify(file: str, source: str | None, revision: str | None, splits: tuple[str, ...], as_json: bool) -> int:
-    """Is the source still what was frozen? Exit 0 if so, 1 if it differs, 2 on an error."""
+    """Is the source still what was frozen? Exit 0 if so, 1 if it differs, 2 on an error.
+
+    \b
+    Example:
+      verdict manifest verify cases.json
+    """
     frozen = _load(file)
     with _Progress() as progress:
         changes = frozen.verify(source, splits=splits, revision=revision, progress=progress)
@@ -96,7 +111,12 @@ def verify(file: str, source: str | None, revision: str | None, splits: tuple[st
 @click.argument("new")
 @json_option
 def diff(old: str, new: str, as_json: bool) -> int:
-    """List the cases added, removed, changed, moved and renamed. Exit 0 if none, 1 if any, 2 on an error."""
+    """List the cases added, removed, changed, moved and renamed. Exit 0 if none, 1 if any, 2 on an error.
+
+    \b
+    Example:
+      verdict manifest diff old.json cases.json
+    """
     before, after = _load(old), _load(new)
     changes = before.diff(after)
     headline = f"{old} and {new} hold {'the same' if changes.same else 'different'} cases"
@@ -111,7 +131,12 @@ def diff(old: str, new: str, as_json: bool) -> int:
 @_split_option
 @json_option
 def subset(file: str, output: str, size: int, seed: int, splits: tuple[str, ...], as_json: bool) -> None:
-    """Draw a smaller manifest at random, keeping each source's cases together."""
+    """Draw a smaller manifest at random, keeping each source's cases together.
+
+    \b
+    Example:
+      verdict manifest subset cases.json -o smoke.json --size 20
+    """
     from inspect_verdict.cases.manifest import check_destination
 
     check_destination(output, [file])
@@ -129,7 +154,12 @@ def subset(file: str, output: str, size: int, seed: int, splits: tuple[str, ...]
 @click.option("--public", is_flag=True, help="If the repository has to be created, make it public.")
 @json_option
 def push(file: str, destination: str, with_data: bool, public: bool, as_json: bool) -> None:
-    """Share a manifest on the Hub. DESTINATION is OWNER/NAME, or hf://datasets/OWNER/NAME/PATH.json."""
+    """Share a manifest on the Hub. DESTINATION is OWNER/NAME, or hf://datasets/OWNER/NAME/PATH.json.
+
+    \b
+    Example:
+      verdict manifest push cases.json my-team/evals
+    """
     frozen = _load(file)
     url = frozen.push(destination, with_data=with_data, public=public)
     if not with_data and not frozen.source.hub and "://" not in (frozen.source.path or ""):

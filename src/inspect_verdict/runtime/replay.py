@@ -24,10 +24,10 @@ def replay(path: str, output: str = "output", key: str | None = None) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         name = str(state.sample_id)
         recording = recordings.find(name, state.input_text, state.epoch)
-        if recording and (doubt := _doubt(recording, state, recordings.has_id(name, state.epoch))):
+        doubt = _doubt(recordings, recording, state)
+        if doubt:
             getLogger(__name__).warning(f"{path} does not answer the case {name!r}: {doubt}.")
-            recording = None
-        if recording is None:
+        if doubt or recording is None:
             state.store.set(NO_OUTPUT_KEY, True)
             return state
         if recording.tool_calls is None:
@@ -43,9 +43,13 @@ def replay(path: str, output: str = "output", key: str | None = None) -> Solver:
     return solve
 
 
-def _doubt(recording: Recording, state: TaskState, by_id: bool) -> str | None:
+def _doubt(recordings: Recordings, recording: Recording | None, state: TaskState) -> str | None:
     """Why the row may have been recorded for another case. It rests on this sample alone, never on which ran first."""
-    if by_id:
+    name = str(state.sample_id)
+    if recording is None:
+        other_id = state.epoch == 1 and not recordings.has_id(name, 1) and state.input_text in recordings.questions
+        return "its input is there under another id. To go by the input, set -T replay_key=input" if other_id else None
+    if recordings.has_id(name, state.epoch):
         return None if recording.fits(state.input_text) else "the row with its id has another input"
     if CASE_KEY in state.metadata:
         named = SHARED_KEY not in state.metadata
