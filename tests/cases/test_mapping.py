@@ -56,6 +56,13 @@ def test_a_target_among_choices_becomes_its_letter(choices, targets, reading):
     assert [case.target for case in cases(rows, target="a", choices="c", target_as=reading)] == [("A",), ("C",)]
 
 
+@pytest.mark.parametrize(("targets", "reading", "warns"), [([1, 2], None, 1), ([0, 2], None, 0), ([1, 2], "index", 0)])
+def test_targets_that_may_count_from_one_are_pointed_out(caplog, targets, reading, warns):
+    rows = [{"q": "?", "c": ["x", "y", "z"], "a": target} for target in targets]
+    CaseManifest.build(rows, Columns("q", "a", choices="c", target_as=reading))
+    assert caplog.text.count("no target is 0") == warns
+
+
 def test_choices_in_columns_of_their_own_equal_a_list():
     spread = cases([{"q": "?", "A": "x", "B": "y", "C": "", "a": "B"}], target="a", choices=("A", "B", "C"))
     assert spread == cases([{"q": "?", "c": ["x", "y"], "a": 1}], target="a", choices="c")

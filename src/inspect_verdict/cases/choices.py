@@ -1,6 +1,7 @@
 """Which choice a target names. A case always says so by letter, as Inspect's scorers expect."""
 
 from collections.abc import Callable, Sequence
+from logging import getLogger
 from string import ascii_uppercase as LETTERS
 from typing import Any
 
@@ -86,6 +87,8 @@ def lettered(cases: list[Case], places: Sequence[str], reading: str | None) -> l
             raise VerdictError(
                 f"{places[row]}: the target {_shown(cases[row])} could be a choice's {name} or its {other}. {_HOW}"
             )
+    if name == "index" and not reading and not others and not any("A" in target for target in letters):
+        getLogger(__name__).warning(f"{places[0]}: no target is 0, yet they were read as counting from 0. {_HOW}")
     return [replace(case, target=target) for case, target in zip(cases, letters, strict=True)]
 
 

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from logging import getLogger
 from operator import attrgetter, itemgetter
 from pathlib import Path, PurePath
 from typing import Any
@@ -80,8 +81,6 @@ class CaseManifest:
         wanted = [splits] if isinstance(splits, str) else sorted(set(splits))
         data = open_source(source, Source(config=config, revision=revision, encoding=encoding, limit=limit), wanted)
         if data.passed_over and not wanted:
-            from logging import getLogger
-
             getLogger(__name__).warning(f"In no split, so not read: {listing(list(map(repr, data.passed_over)))}.")
         with collector_paused():
             found = {split: read_split(data, split, columns, progress) for split in wanted or data.splits}
