@@ -10,8 +10,8 @@ from inspect_ai.model import GenerateConfig, ModelAPI, ModelOutput, get_model, m
 from inspect_ai.scorer import includes, model_graded_qa
 
 from inspect_verdict import Report, VerdictError, calibrate
+from inspect_verdict.runtime.registration import SCORERS
 from inspect_verdict.runtime.reliability import repeat_judge
-from inspect_verdict.runtime.scorers import SCORERS
 from tests.support import answers, evaluate, write_rows
 
 TOSSES = count()

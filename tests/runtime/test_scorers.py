@@ -1,5 +1,7 @@
 import math
 import re
+import subprocess
+import sys
 
 import inspect_ai
 import pytest
@@ -14,7 +16,7 @@ from inspect_verdict.decide.review import escalated, evaluations, with_reliance
 from inspect_verdict.judges import exact_match, rubric
 from inspect_verdict.judging import Description, Judge, from_json, rules
 from inspect_verdict.judging.stored import VERDICT_KEY
-from inspect_verdict.runtime.scorers import require_roles
+from inspect_verdict.runtime.roles import require_roles
 from tests.judging.support import SAID, TRIAL, decide, says, seats
 from tests.support import answers, command, counts, evaluate
 
@@ -110,6 +112,23 @@ def test_an_unbound_role_ends_the_run_and_the_model_never_grades_itself(tmp_path
         assert "--model-role second=" in log.error.message
         assert bool(log.samples[0].output.completion) == answered
         assert not [event for event in log.samples[0].events if event.event == "model"]
+
+
+def test_a_role_that_the_task_binds_itself_is_not_refused_while_it_loads(tmp_path):
+    @inspect_ai.task
+    def bound():
+        scorer = as_scorer(rubric("Is right."))
+        return task(scorer, {"a": "x"}, setup=require_roles(scorer), model_roles={"grader": "mockllm/grader"})
+
+    log = evaluate(bound, tmp_path)
+    assert [event.model for event in log.samples[0].events if event.event == "model"] == ["mockllm/grader"]
+
+
+def test_inspects_entry_point_loads_no_judge():
+    code = "import sys, inspect_verdict.runtime.registry; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
+    assert "inspect_verdict.runtime.registration" in loaded
+    assert not re.search(r"inspect_verdict\.(?:judging|judges\.(?!prompts))", loaded)
 
 
 def test_a_judge_is_never_swapped_for_the_ready_made_one_that_it_resembles(tmp_path):

@@ -1,48 +1,63 @@
 """Ready-made judges."""
 
-from inspect_verdict.judges.choices import choice
-from inspect_verdict.judges.coverage import coverage_improved, coverage_kept
-from inspect_verdict.judges.graded import (
-    agent_judge,
-    classify,
-    context_relevance,
-    correctness,
-    faithfulness,
-    hallucination,
-    rubric,
-)
-from inspect_verdict.judges.numbers import numeric
-from inspect_verdict.judges.preference import pairwise
-from inspect_verdict.judges.schemas import json_schema
-from inspect_verdict.judges.text import contains, exact_match, length, regex, token_f1
-from inspect_verdict.judges.tools import tool_call_accuracy
-from inspect_verdict.judges.trees import equivalent_files, reference_tree
-from inspect_verdict.judges.workspace import build, command, file_content, file_exists
+from typing import TYPE_CHECKING
 
-__all__ = [
-    "agent_judge",
-    "build",
-    "choice",
-    "classify",
-    "command",
-    "contains",
-    "context_relevance",
-    "correctness",
-    "coverage_improved",
-    "coverage_kept",
-    "equivalent_files",
-    "exact_match",
-    "faithfulness",
-    "file_content",
-    "file_exists",
-    "hallucination",
-    "json_schema",
-    "length",
-    "numeric",
-    "pairwise",
-    "reference_tree",
-    "regex",
-    "rubric",
-    "token_f1",
-    "tool_call_accuracy",
-]
+from inspect_verdict.base.lazy import lazy_exports
+
+if TYPE_CHECKING:
+    from inspect_verdict.judges.choices import choice as choice
+    from inspect_verdict.judges.coverage import coverage_improved as coverage_improved
+    from inspect_verdict.judges.coverage import coverage_kept as coverage_kept
+    from inspect_verdict.judges.graded import agent_judge as agent_judge
+    from inspect_verdict.judges.graded import classify as classify
+    from inspect_verdict.judges.graded import context_relevance as context_relevance
+    from inspect_verdict.judges.graded import correctness as correctness
+    from inspect_verdict.judges.graded import faithfulness as faithfulness
+    from inspect_verdict.judges.graded import hallucination as hallucination
+    from inspect_verdict.judges.graded import rubric as rubric
+    from inspect_verdict.judges.numbers import numeric as numeric
+    from inspect_verdict.judges.preference import pairwise as pairwise
+    from inspect_verdict.judges.schemas import json_schema as json_schema
+    from inspect_verdict.judges.text import contains as contains
+    from inspect_verdict.judges.text import exact_match as exact_match
+    from inspect_verdict.judges.text import length as length
+    from inspect_verdict.judges.text import regex as regex
+    from inspect_verdict.judges.text import token_f1 as token_f1
+    from inspect_verdict.judges.tools import tool_call_accuracy as tool_call_accuracy
+    from inspect_verdict.judges.trees import equivalent_files as equivalent_files
+    from inspect_verdict.judges.trees import reference_tree as reference_tree
+    from inspect_verdict.judges.workspace import build as build
+    from inspect_verdict.judges.workspace import command as command
+    from inspect_verdict.judges.workspace import file_content as file_content
+    from inspect_verdict.judges.workspace import file_exists as file_exists
+
+__all__, __getattr__ = lazy_exports(
+    __name__,
+    {
+        "agent_judge": "graded",
+        "build": "workspace",
+        "choice": "choices",
+        "classify": "graded",
+        "command": "workspace",
+        "contains": "text",
+        "context_relevance": "graded",
+        "correctness": "graded",
+        "coverage_improved": "coverage",
+        "coverage_kept": "coverage",
+        "equivalent_files": "trees",
+        "exact_match": "text",
+        "faithfulness": "graded",
+        "file_content": "workspace",
+        "file_exists": "workspace",
+        "hallucination": "graded",
+        "json_schema": "schemas",
+        "length": "text",
+        "numeric": "numbers",
+        "pairwise": "preference",
+        "reference_tree": "trees",
+        "regex": "text",
+        "rubric": "graded",
+        "token_f1": "text",
+        "tool_call_accuracy": "tools",
+    },
+)

@@ -18,16 +18,15 @@ from inspect_ai.model import (
     ResponseSchema,
     execute_tools,
     get_model,
-    model_roles,
 )
 from inspect_ai.util import JSONSchema, LimitExceededError
 
-from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.text import clip, redact
 from inspect_verdict.judges.replies import is_copied
 from inspect_verdict.judging.findings import Invocation, Usage
 from inspect_verdict.judging.judge import error_text
 from inspect_verdict.judging.services import Reply, Request, Services
+from inspect_verdict.runtime.roles import check_roles
 from inspect_verdict.runtime.sandbox import SandboxWorkspace, reading_tools
 
 _DEFAULT_TIMEOUT = 300
@@ -58,8 +57,7 @@ def fresh_calls() -> Iterator[None]:
 
 async def ask_grader(request: Request) -> Reply:
     """Put one request to its role's model. A call that fails or is cut off comes back as the reply's `problem`."""
-    if request.role not in model_roles():
-        raise VerdictError(f"No model has the role {request.role!r}. Add --model-role {request.role}=PROVIDER/MODEL.")
+    check_roles([request.role])
     model = get_model(role=request.role, required=True)
     messages: list[ChatMessage] = [ChatMessageSystem(content=request.system), ChatMessageUser(content=request.prompt)]
     outputs: list[ModelOutput] = []

@@ -11,8 +11,9 @@ from inspect_ai.solver import Solver, generate
 from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.text import suggest
 from inspect_verdict.runtime import replay as replays
+from inspect_verdict.runtime.registration import SCORERS
+from inspect_verdict.runtime.roles import check_while_loading, require_roles
 from inspect_verdict.runtime.samples import manifest_dataset
-from inspect_verdict.runtime.scorers import SCORERS, require_roles
 from inspect_verdict.runtime.solvers import offer_tools, pose_question
 
 Named = str | dict[str, dict[str, Any] | None]
@@ -85,6 +86,7 @@ def _task(
     for field in needs:
         if not any(field in (sample.metadata or {}) for sample in dataset):
             raise VerdictError(f"No case of {manifest} has {field}. Build the manifest with --{field} COL.")
+    check_while_loading(*scorers)
     return Task(
         dataset=dataset,
         setup=require_roles(*scorers),

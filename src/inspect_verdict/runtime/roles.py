@@ -1,0 +1,46 @@
+"""The model roles that judges call. One that is not bound is refused, and never left to the model under test."""
+
+from collections.abc import Iterable
+from contextvars import Context
+
+from inspect_ai.model import model_roles
+from inspect_ai.scorer import Scorer
+from inspect_ai.solver import Generate, Solver, TaskState, solver
+
+from inspect_verdict.base.errors import VerdictError
+
+
+def require_roles(*scorers: Scorer) -> Solver:
+    """For `Task(setup=...)`: refuse to call any model unless each role that `scorers` call is bound.
+
+    It checks as a sample starts, since the task itself may bind a role with `Task(model_roles=...)`.
+    """
+    return roles_bound(_roles(scorers))
+
+
+def check_while_loading(*scorers: Scorer) -> None:
+    """For a task that binds no role itself. One that is built before `eval()` learns its roles only as it runs."""
+    if model_roles() is not Context().run(model_roles):
+        check_roles(_roles(scorers))
+
+
+def check_roles(roles: Iterable[str]) -> None:
+    for role in roles:
+        if role not in model_roles():
+            raise VerdictError(
+                f"A judge calls the model role {role!r}, which is not bound, and the model under test may not "
+                f"grade itself unasked. Add --model-role {role}=PROVIDER/MODEL."
+            )
+
+
+@solver
+def roles_bound(roles: list[str]) -> Solver:
+    async def solve(state: TaskState, generate: Generate) -> TaskState:
+        check_roles(roles)
+        return state
+
+    return solve
+
+
+def _roles(scorers: Iterable[Scorer]) -> list[str]:
+    return sorted({role for one in scorers for role in getattr(one, "roles", ())})
