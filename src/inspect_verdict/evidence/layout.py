@@ -20,6 +20,7 @@ class Dataset(Struct):
     location: str | None = None
     samples: Count | None = None
     sample_ids: list[str | int] | None = None
+    shuffled: bool | None = None
 
 
 class Config(Struct):
@@ -49,6 +50,10 @@ class Spec(Struct):
     config: Config
     run_id: str = ""
     eval_id: str = ""
+    eval_set_id: str | None = None
+    task_args: Any = None
+    solver: Any = None
+    solver_args: Any = None
     packages: dict[str, str] = {}
     scorers: list[ScorerSpec] | None = None
     shards: Shards | None = None

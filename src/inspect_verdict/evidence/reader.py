@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 from msgspec.structs import replace
 
 from inspect_verdict.base.errors import VerdictError
@@ -119,10 +119,18 @@ def read_details(file: LogFile, attempts: Iterable[Attempt]) -> Iterator[Detail]
         for attempt in attempts:
             document = log.sample(attempt.position) if attempt.position < len(log) else b""
             sample = decode(document, FullSample) if document else None
-            if sample is None or (str(sample.id), sample.epoch) != (attempt.case_id, attempt.epoch):
+            if sample is None or not _is_of(attempt, sample, document):
                 raise VerdictError("the log changed after it was read. Try again when the run has ended.")
             given = given_sample(sample, document)
             yield detail_of(log.member(attempt.position), sample, given, scores.logged(sample), attempt.retry)
+
+
+def _is_of(attempt: Attempt, sample: Sample, document: bytes | Raw) -> bool:
+    """A case that a retry renumbered has another id in its earlier log."""
+    case_id = str(sample.id)
+    return sample.epoch == attempt.epoch and (
+        case_id == attempt.case_id or case_entry(case_id, given_sample(sample, document)).digest == attempt.digest
+    )
 
 
 def join_parts(parts: Sequence[Part]) -> Log:

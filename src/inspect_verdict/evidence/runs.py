@@ -13,6 +13,7 @@ from inspect_verdict.cases.stamp import ManifestStamp
 from inspect_verdict.evidence.linking import created, execution, group_logs, shards_of
 from inspect_verdict.evidence.reader import Log, Record, is_cancellation
 from inspect_verdict.evidence.records import Attempt, Check, Fault, Result, Run, RunInfo
+from inspect_verdict.evidence.renumbering import under_last_ids
 from inspect_verdict.evidence.stops import stop_plan
 
 _TRIAL = attrgetter("attempt.case_id", "attempt.epoch")
@@ -22,7 +23,7 @@ def assemble_runs(logs: Sequence[Log]) -> tuple[Run, ...]:
     runs = []
     for group in group_logs(logs):
         _refuse_regraded_copies(group)
-        records = sorted(_distinct_records(group), key=_TRIAL)
+        records = sorted(under_last_ids(group, list(_distinct_records(group))), key=_TRIAL)
         attempts = [attempt for _, trial in groupby(records, _TRIAL) for attempt in _history(list(trial))]
         runs.append(Run(_info(group, attempts), attempts))
     return tuple(sorted(runs, key=run_order))
