@@ -62,7 +62,7 @@ def compare_reports(
     pairs = tuple(
         pair_runs((partner, run), (baseline, candidate), policy, manifest)
         for run in candidate.runs
-        if (partner := baseline_run(run, baseline.runs, by_task))
+        if (partner := baseline_run(run, baseline, by_task, candidate))
     )
     findings = list(_unpaired_runs(baseline, candidate, pairs))
     checks: list[CheckChange] = []

@@ -16,14 +16,20 @@ Link = tuple[int | None, int | None]
 """A case's place in the baseline's tally and in the candidate's. None where that run never got to it."""
 
 
-def baseline_run(candidate: Run, baselines: Sequence[Run], by_task: bool) -> Run | None:
-    """The run that `candidate` is compared with. Among several of its task, the model and then the cases decide."""
-    runs = [run for run in baselines if not by_task or run.info.task == candidate.info.task]
+def baseline_run(candidate: Run, baseline: Report, by_task: bool, own: Report | None = None) -> Run | None:
+    """The run that `candidate` is compared with. Among several of its task, the model and then the cases decide.
+
+    Last come the task's arguments, which are in the logs of the candidate's `own` report.
+    """
+    runs = [run for run in baseline.runs if not by_task or run.info.task == candidate.info.task]
     if len(runs) > 1:
         runs = [run for run in runs if run.info.model == candidate.info.model] or runs
     if len(runs) > 1:
         digests = {attempt.digest for attempt in candidate.attempts}
         runs = [run for run in runs if not digests.isdisjoint(attempt.digest for attempt in run.attempts)] or runs
+    if len(runs) > 1 and own is not None:
+        settings = own.variant(candidate).settings
+        runs = [run for run in runs if baseline.variant(run).settings == settings] or runs
     if len(runs) > 1:
         raise VerdictError(
             f"The baseline has {len(runs)} runs that {candidate.info.task} on {candidate.info.model} could be compared "

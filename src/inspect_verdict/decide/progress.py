@@ -130,8 +130,9 @@ class Progress:
         return None
 
     def _partner(self, run: Run) -> Run | None:
-        runs = self._baseline.runs if self._baseline else ()
-        return baseline_run(run, runs, len({other.info.task for other in runs}) > 1)
+        if self._baseline is None:
+            return None
+        return baseline_run(run, self._baseline, len({other.info.task for other in self._baseline.runs}) > 1)
 
     def _attempts(self, place: int) -> list[tuple[bool, Result]]:
         results = self._results.get(place, [])

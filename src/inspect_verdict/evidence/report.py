@@ -15,6 +15,7 @@ from inspect_verdict.evidence.names import with_unique_names
 from inspect_verdict.evidence.reader import LogFile, read_details
 from inspect_verdict.evidence.records import Attempt, Detail, Run
 from inspect_verdict.evidence.runs import assemble_runs
+from inspect_verdict.evidence.variants import Variant, read_variant
 from inspect_verdict.evidence.workers import read_logs
 from inspect_verdict.stats.bounds import preload
 
@@ -56,13 +57,33 @@ class Report:
         return cls(runs, {file.name: file for file in index.log_files()}, index.folder)
 
     def latest(self) -> "Report":
-        """Only the newest run of each task and model. Runs created in the same second are all kept."""
-        newest: dict[tuple[str, str], str] = {}
+        """Only the newest run of each task and model, with the variants of the task that were launched beside it.
+
+        Runs created in the same second are all kept.
+        """
+        rivals = defaultdict(list)
         for run in self.runs:
-            key = (run.info.task, run.info.model)
-            newest[key] = max(newest.get(key, ""), run.info.created)
-        runs = tuple(run for run in self.runs if run.info.created == newest[run.info.task, run.info.model])
-        return Report(runs, self.logs, self.folder)
+            rivals[run.info.task, run.info.model].append(run)
+        kept = {run.info.id for runs in rivals.values() for run in self._current(runs)}
+        return Report(tuple(run for run in self.runs if run.info.id in kept), self.logs, self.folder)
+
+    def _current(self, runs: Sequence[Run]) -> Sequence[Run]:
+        newest = max(run.info.created for run in runs)
+        if all(run.info.created == newest for run in runs):
+            return runs
+        variants = [(run, self.variant(run)) for run in runs]
+        launches = {launch for run, own in variants if run.info.created == newest for launch in own.launches}
+        return [
+            run
+            for run, own in variants
+            if (run.info.created == newest or not launches.isdisjoint(own.launches))
+            and not any(
+                later.info.created > run.info.created and its.settings == own.settings for later, its in variants
+            )
+        ]
+
+    def variant(self, run: Run) -> Variant:
+        return read_variant([self.logs[name] for name in run.info.logs])
 
     def details(self, attempts: Iterable[Attempt]) -> Iterator[tuple[Attempt, Detail]]:
         """Each attempt with its input, answer, reasons, edits, usage and timing, log by log."""
