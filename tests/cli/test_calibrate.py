@@ -142,6 +142,17 @@ def test_a_policy_gates_on_the_corrected_rate_or_the_agreement(rows, gate, setti
     assert gate(settings).code == code
 
 
+def test_every_view_shows_the_corrected_rate(rows, gate, calibrate, verdict):
+    [counted] = gate("min_pass_rate = 0.75\ncorrected_rate = true").json["measurements"]
+    rate, (lower, upper) = counted["corrected_pass_rate"], counted["corrected_interval"]
+    assert (counted["pass_rate"], rate) == (0.8, calibrate().json["corrected_pass_rate"]["value"])
+    assert lower < rate < upper < 0.75
+    printed = verdict("gate", "log.json", "--policy", "policy/p.toml", "--html", "d.html", "--markdown", "d.md")
+    for text in (printed.out, Path("d.html").read_text(), Path("d.md").read_text()):
+        assert f"{lower:.1%} to {upper:.1%}" in text
+    assert gate("min_pass_rate = 0.75").json["measurements"][0]["corrected_pass_rate"] is None
+
+
 @pytest.mark.parametrize(("least", "code"), [(0.3, 0), (0.6, 2), (0.9, 1)])
 def test_a_slice_is_corrected_by_its_own_labels(rows, gate, least, code):
     settings = f'min_pass_rate = 0.3\ncorrected_rate = true\n[[slices]]\ntag = "a"\nmin_pass_rate = {least}'

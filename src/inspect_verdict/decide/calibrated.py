@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from inspect_verdict.base.text import count, listing, percent
 from inspect_verdict.decide.calibration import Calibration
 from inspect_verdict.decide.claims import Standard
 from inspect_verdict.decide.findings import Finding, Kind
-from inspect_verdict.decide.measure import SHOWN_CONFIDENCE, Scope, scopes
+from inspect_verdict.decide.measure import SHOWN_CONFIDENCE, Measurement, Scope, scopes
 from inspect_verdict.decide.policy import AcceptancePolicy
 from inspect_verdict.decide.quality import quality, rejection
 from inspect_verdict.decide.sampling import fingerprinted
@@ -24,8 +26,11 @@ def calibrated_quality(
     calibration: Calibration,
     sufficient: Sequence[tuple[Scope, bool]],
     standard: Standard | None,
-) -> Iterator[Finding]:
-    """In place of `quality`, for the check's scopes, each with whether its evidence suffices. The first is `all`."""
+) -> Iterator[Finding | Measurement]:
+    """In place of `quality`, for the check's scopes, each with whether its evidence suffices. The first is `all`.
+
+    A scope whose rate is corrected also gives its measurement anew.
+    """
     if found := _standing(report, counted, column, calibration, sufficient[0][0], standard):
         yield found
         if found.kind is Kind.EVIDENCE:
@@ -34,8 +39,18 @@ def calibrated_quality(
     for scope, suffices in sufficient:
         if column.requirement.corrected_rate:
             yield _corrected(scope, labels, suffices, standard, len(sufficient) * len(counted.columns))
+            yield _with_correction(scope, labels, standard)
         else:
             yield from quality(scope, suffices, standard)
+
+
+def _with_correction(scope: Scope, labels: Labels, standard: Standard | None) -> Measurement:
+    """The scope's measurement, with the rate that the labels give."""
+    pairing = _paired(scope, labels)
+    found = _settled(pairing.corrected(scope.confidence), pairing, standard)
+    if found is None:
+        return scope.measurement
+    return replace(scope.measurement, corrected_pass_rate=found.value, corrected_interval=(found.lower, found.upper))
 
 
 def distrusted(report: Report, counted: Tally, policy: AcceptancePolicy) -> Iterator[tuple[str, str]]:

@@ -12,7 +12,7 @@ from inspect_verdict.decide.compare import compare_reports
 from inspect_verdict.decide.comparison import Comparison
 from inspect_verdict.decide.decision import Decision
 from inspect_verdict.decide.findings import Finding, Kind
-from inspect_verdict.decide.measure import Scope, scopes
+from inspect_verdict.decide.measure import Measurement, Scope, scopes
 from inspect_verdict.decide.pins import Pins
 from inspect_verdict.decide.policy import AcceptancePolicy
 from inspect_verdict.decide.quality import claims, quality
@@ -37,34 +37,44 @@ def decide(report: Report, pins: Pins, baseline: Report | None) -> Decision:
     pairs = {pair.candidate.run.info.id: pair for pair in (comparison.pairs if comparison is not None else ())}
     findings = [] if tallies else [Finding(Kind.EVIDENCE, "no_runs", "The evidence holds no run.")]
     stops = []
+    corrected = {}
     for run, counted in tallies.items():
         pair = pairs.get(run)
         standard = (
             Standard(policy.confidence, claimed[run] + (pair.claims if pair else 0)) if policy.confidence else None
         )
         stopped = derive(counted, pair, pins)
+        if isinstance(stopped, Stopped):
+            tallies[run], measured[run] = stopped.tally, list(stopped.scopes)
+        for found in _assess(report, tallies[run], measured[run], pins, standard, not isinstance(stopped, Stopped)):
+            if isinstance(found, Finding):
+                findings.append(found)
+            else:
+                corrected[run, found.check, found.scope] = found
         if not isinstance(stopped, Stopped):
-            findings += _run_findings(report, counted, measured[run], pins, standard, whole=True)
             findings += [stopped] if stopped else []
             continue
-        tallies[run], measured[run] = stopped.tally, list(stopped.scopes)
-        findings += _run_findings(report, stopped.tally, measured[run], pins, standard, whole=False)
         findings += list(stopped.findings(findings))
         if comparison is not None and pair:
             comparison = dataclasses.replace(comparison, findings=tuple(stopped.compared(comparison.findings, pair)))
         stops.append(stopped.stop)
     findings += _baseline_findings(policy, comparison, findings)
     ranked = tuple(sorted(findings, key=lambda finding: list(Kind).index(finding.kind)))
-    measurements = tuple(scope.measurement for own in measured.values() for scope in own)
+    measurements = tuple(
+        corrected.get((s.run, s.check, s.name), s.measurement) for own in measured.values() for s in own
+    )
     return Decision(
         policy, pins.digest, ranked, measurements, report, tuple(tallies.values()), comparison, tuple(stops)
     )
 
 
-def _run_findings(
+def _assess(
     report: Report, counted: Tally, measured: list[Scope], pins: Pins, standard: Standard | None, whole: bool
-) -> Iterator[Finding]:
-    """Unless the run is `whole`, its stop decides on quality, and only what is certain is added here."""
+) -> Iterator[Finding | Measurement]:
+    """A run's findings, and the measurements that a calibration corrects.
+
+    Unless the run is `whole`, its stop decides on quality, and only what is certain is added here.
+    """
     of_run = list(run_shortfalls(counted, pins.policy))
     yield from of_run
     if counted.run.info.identity == "none":

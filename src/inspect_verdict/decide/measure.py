@@ -24,7 +24,8 @@ class Measurement(Struct, frozen=True, kw_only=True):
     """`cases` is passed + failed + unmeasured; permitted not-applicable cases are outside it.
 
     `interval` holds the one-sided lower and upper bounds on the pass rate, each at `confidence`, and `mean_interval`
-    those on a mean that is gated. `min_pass_rate` and `min_mean` are the thresholds that applied.
+    those on a mean that is gated. `min_pass_rate` and `min_mean` are the thresholds that applied. Where a check has
+    `corrected_rate`, `min_pass_rate` applies to `corrected_pass_rate`, and `pass_rate` stays the judge's own.
     """
 
     run: str
@@ -46,6 +47,8 @@ class Measurement(Struct, frozen=True, kw_only=True):
     confidence: float
     mean_interval: Bounds | None
     repeats: Repeats | None
+    corrected_pass_rate: float | None = None
+    corrected_interval: Bounds | None = None
 
 
 class Thresholds(Struct, frozen=True):

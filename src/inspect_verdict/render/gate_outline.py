@@ -69,7 +69,7 @@ def _section(decision: Decision, tally: Tally) -> Section:
     compared = set() if decision.comparison is None else set(map(id, decision.comparison.findings))
     own = [finding for finding in decision.findings if id(finding) not in compared and finding.run in (None, info.id)]
     plotted = filter(_shows_rate, measured)
-    rates = [rate for m in plotted for rate in (m.pass_rate, m.min_pass_rate, *(m.interval or ())) if rate is not None]
+    rates = [rate for m in plotted for rate in (m.min_pass_rate, *(_gated_rate(m)[1] or ())) if rate is not None]
     # Large runs have narrow intervals near 100%, which an axis from zero would draw as one dot.
     start = next((start for start in _AXIS_STARTS if start < min(rates, default=0)), 0.0)
     confidence = percent(measured[0].confidence) if measured else ""
@@ -88,6 +88,13 @@ def _section(decision: Decision, tally: Tally) -> Section:
 
 def _shows_rate(counted: Measurement) -> bool:
     return counted.min_pass_rate is not None or counted.min_mean is None
+
+
+def _gated_rate(counted: Measurement) -> tuple[float | None, tuple[float, float] | None]:
+    """The rate to which the threshold applies, and its interval."""
+    if counted.corrected_pass_rate is None:
+        return counted.pass_rate, counted.interval
+    return counted.corrected_pass_rate, counted.corrected_interval
 
 
 def _standing(counted: Measurement, findings: Sequence[Finding]) -> tuple[Answer, list[Finding]]:
@@ -112,7 +119,7 @@ def _standing(counted: Measurement, findings: Sequence[Finding]) -> tuple[Answer
 
 def _row(counted: Measurement, of_run: Sequence[Finding], start: float) -> Row:
     standing, findings = _standing(counted, of_run)
-    corrected = any((f.code, f.check, f.scope) == ("corrected_rate", counted.check, counted.scope) for f in of_run)
+    corrected = counted.corrected_pass_rate is not None
     rate = [_rate_plot(counted, start)] if _shows_rate(counted) else []
     mean = [] if counted.min_mean is None else [_mean_plot(counted, counted.min_mean)]
     parts = (
@@ -122,7 +129,11 @@ def _row(counted: Measurement, of_run: Sequence[Finding], start: float) -> Row:
         Part(counted.not_applicable, "not applicable", "neutral"),
     )
     passing = f"{counted.passed:,} of {count(counted.passed + counted.failed, 'measured case')} passed"
-    results = [*(f"{passing} ({plot.label})" for plot in rate), *(plot.label for plot in mean)]
+    judged = f"By the judge alone, {percent(counted.pass_rate or 0)} passed."
+    results = [
+        *(f"{passing}{' by the judge' * corrected} ({plot.label})" for plot in rate),
+        *(plot.label for plot in mean),
+    ]
     needs = ", ".join(plot.threshold_label.removeprefix("needs ") for plot in (*rate, *mean))
     return Row(
         check=counted.check,
@@ -137,20 +148,22 @@ def _row(counted: Measurement, of_run: Sequence[Finding], start: float) -> Row:
             "Unmeasured": f"{counted.unmeasured:,}",
             "Result": ", ".join(plot.label for plot in (*rate, *mean)),
             "Interval": ", ".join(plot.interval_label for plot in (*rate, *mean) if plot.interval),
-            "Needs": needs + " corrected" * corrected,
+            "Needs": needs,
         },
-        summary=f"{', '.join(results)}; the policy needs {needs}{' once the judge is corrected' * corrected}.",
-        aside="The judge's own rate. The threshold applies to the corrected one." * corrected,
+        summary=f"{', '.join(results)}; the policy needs {needs}.",
+        aside=judged * corrected,
     )
 
 
 def _rate_plot(counted: Measurement, start: float) -> Plot:
     digits = 3 if start == _AXIS_STARTS[0] else 1
+    rate, interval = _gated_rate(counted)
+    corrected = "" if counted.corrected_pass_rate is None else " corrected"
     return Plot(
-        value=counted.pass_rate,
-        label="nothing measured" if counted.pass_rate is None else percent(counted.pass_rate),
-        interval=counted.interval,
-        interval_label=" to ".join(f"{bound:.{digits}%}" for bound in counted.interval or ()),
+        value=rate,
+        label="nothing measured" if rate is None else percent(rate) + corrected,
+        interval=interval,
+        interval_label=" to ".join(f"{bound:.{digits}%}" for bound in interval or ()),
         threshold=counted.min_pass_rate,
         threshold_label="" if counted.min_pass_rate is None else f"needs {percent(counted.min_pass_rate)}",
         ends=(start, 1.0),

@@ -59,6 +59,7 @@ def decision_text(decision: Decision) -> str:
 def _counts(measurements: Sequence[Measurement]) -> list[str]:
     def row(counted: Measurement) -> dict[str, str]:
         needs = [] if counted.min_pass_rate is None else [percent(counted.min_pass_rate)]
+        corrected = counted.corrected_pass_rate
         needs += [] if counted.min_mean is None else [f"mean {counted.min_mean:g}"]
         return {
             "check": counted.check if counted.scope == "all" else f"- {counted.scope}",
@@ -68,6 +69,8 @@ def _counts(measurements: Sequence[Measurement]) -> list[str]:
             "n/a": f"{counted.not_applicable:,}" if counted.not_applicable else "",
             "pass rate": "-" if counted.pass_rate is None else percent(counted.pass_rate),
             "interval": " to ".join(f"{bound:.1%}" for bound in counted.interval) if counted.interval else "-",
+            "corrected": "" if corrected is None else percent(corrected),
+            "corrected interval": " to ".join(f"{bound:.1%}" for bound in counted.corrected_interval or ()),
             "mean": "" if counted.min_mean is None or counted.mean is None else f"{counted.mean:.4g}",
             "mean interval": " to ".join(f"{bound:.4g}" for bound in counted.mean_interval or ()),
             "needs": ", ".join(needs),
