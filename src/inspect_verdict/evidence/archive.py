@@ -3,6 +3,7 @@
 import os
 import struct
 import zlib
+from operator import attrgetter
 from typing import BinaryIO
 from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 
@@ -13,7 +14,8 @@ from inspect_verdict.base.errors import VerdictError
 LIMIT_VARIABLE = "VERDICT_MAX_MEMBER_BYTES"
 _DEFAULT_LIMIT = 16 * 2**30
 _ZIP_ZSTANDARD = 93
-_LOCAL_HEADER = struct.Struct("<4s22xHH")
+_LOCAL_HEADER = struct.Struct("<4s4xH4xIIIHH")
+_SIZES_ARE_ELSEWHERE = (0, 2**32 - 1)
 
 
 def size_limit() -> int:
@@ -29,22 +31,31 @@ def check_size(what: str, size: int, limit: int) -> None:
 
 
 class Archive:
-    """`members` is in the order of writing, and keeps every member of a repeated name."""
-
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._zstd = zstandard.ZstdDecompressor()
-        self.members = ZipFile(file).infolist()
-        limit = size_limit()
-        if largest := max(self.members, key=lambda member: member.file_size, default=None):
-            check_size(f"the member {largest.filename!r}", largest.file_size, limit)
+        self._limit = size_limit()
+
+    def members(self) -> list[ZipInfo]:
+        """In the order of writing, with every member of a repeated name."""
+        members = ZipFile(self._file).infolist()
+        if largest := max(members, key=attrgetter("file_size"), default=None):
+            check_size(f"the member {largest.filename!r}", largest.file_size, self._limit)
+        return members
+
+    def member_at(self, offset: int) -> ZipInfo | None:
+        """One member without the directory, which takes seconds to list when it is long. None if that is needed."""
+        method, checksum, packed, size, name_length, _ = self._header(offset)
+        if packed in _SIZES_ARE_ELSEWHERE or size in _SIZES_ARE_ELSEWHERE:
+            return None
+        member = ZipInfo(self._file.read(name_length).decode(errors="replace"))
+        member.header_offset, member.compress_type, member.CRC = offset, method, checksum
+        member.compress_size, member.file_size = packed, size
+        return member
 
     def read(self, member: ZipInfo) -> bytes:
         """Never unpacks more than the size that the member declares."""
-        self._file.seek(member.header_offset)
-        signature, name_length, extra_length = _LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))
-        if signature != b"PK\x03\x04":
-            raise ValueError(f"the member {member.filename!r} is not where the directory says")
+        *_, name_length, extra_length = self._header(member.header_offset)
         self._file.seek(name_length + extra_length, os.SEEK_CUR)
         data = self._file.read(member.compress_size)
         if member.compress_type == _ZIP_ZSTANDARD:
@@ -56,3 +67,10 @@ class Archive:
         if len(data) != member.file_size or zlib.crc32(data) != member.CRC:
             raise ValueError(f"the member {member.filename!r} fails its checksum")
         return data
+
+    def _header(self, offset: int) -> tuple[int, ...]:
+        self._file.seek(offset)
+        fields = _LOCAL_HEADER.unpack(self._file.read(_LOCAL_HEADER.size))
+        if fields[0] != b"PK\x03\x04":
+            raise ValueError(f"no member begins at byte {offset:,}")
+        return fields[1:]

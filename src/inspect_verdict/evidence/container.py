@@ -5,7 +5,7 @@ import re
 import struct
 import zlib
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, Protocol
 from zipfile import BadZipFile, ZipInfo
@@ -19,7 +19,7 @@ from inspect_verdict.base.files import open_binary, reaching
 from inspect_verdict.evidence.archive import Archive, check_size, size_limit
 from inspect_verdict.evidence.layout import Header, decode
 from inspect_verdict.evidence.multivon.layout import SavedReport, saved_report
-from inspect_verdict.evidence.spans import outline, read_span
+from inspect_verdict.evidence.spans import outline, read_span, value_at
 
 _WHOLE = re.compile(r"samples/.*_epoch_\d+\.json", re.DOTALL)
 _CHUNK = re.compile(r"(samples/.*_epoch_\d+)/((?:\w+/)?\w+)\.json", re.DOTALL)
@@ -33,6 +33,9 @@ class Container(Protocol):
     def sample(self, position: int) -> bytes: ...
 
     def member(self, position: int) -> str: ...
+
+    def offset(self, position: int) -> int | None:
+        """Where `samples_at` finds the sample, unless it is spread over several places."""
 
 
 @contextmanager
@@ -48,6 +51,25 @@ def open_log(location: str, name: str | None = None) -> Iterator[Container | Sav
         if not head.startswith((b"PK", b"{")):
             raise VerdictError("not an Inspect log, which is a zip (.eval) or a JSON object.")
         yield _Zipped(file) if head.startswith(b"PK") else _json_log(file, size)
+
+
+@contextmanager
+def samples_at(location: str, name: str) -> Iterator[Callable[[int, int], tuple[str, bytes] | None]]:
+    """A way from a sample's position and offset to its member's name and its document, without opening the log."""
+    with reaching(name), _explaining(name), open_binary(location) as file:
+        archive = Archive(file) if file.read(2) == b"PK" else None
+
+        def read(position: int, offset: int) -> tuple[str, bytes] | None:
+            if archive is None:
+                return _json_member(position), value_at(file, offset)
+            member = archive.member_at(offset)
+            return (member.filename, archive.read(member)) if member else None
+
+        yield read
+
+
+def _json_member(position: int) -> str:
+    return f"samples[{position}]"
 
 
 @contextmanager
@@ -87,7 +109,10 @@ class _Document:
         return read_span(self._file, self._samples[position])
 
     def member(self, position: int) -> str:
-        return f"samples[{position}]"
+        return _json_member(position)
+
+    def offset(self, position: int) -> int | None:
+        return self._samples[position][0] if self.header.version > 1 else None
 
 
 class _Zipped:
@@ -96,7 +121,7 @@ class _Zipped:
         self._samples: list[ZipInfo] = []
         self._chunks: dict[str, dict[str, ZipInfo]] = defaultdict(dict)
         others: dict[str, ZipInfo] = {}
-        for member in self._archive.members:
+        for member in self._archive.members():
             name = member.filename
             if _WHOLE.fullmatch(name):
                 self._samples.append(member)
@@ -119,6 +144,10 @@ class _Zipped:
 
     def member(self, position: int) -> str:
         return self._samples[position].filename
+
+    def offset(self, position: int) -> int | None:
+        member = self._samples[position]
+        return None if member.filename.endswith("/sample.json") else member.header_offset
 
     def sample(self, position: int) -> bytes:
         member = self._samples[position]

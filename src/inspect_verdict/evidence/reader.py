@@ -1,19 +1,21 @@
 """One log, read into facts."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from hashlib import sha256
 
-from msgspec import Raw, Struct
+from msgspec import Struct
 from msgspec.structs import replace
 
 from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.evidence.container import open_log
+from inspect_verdict.evidence.container import open_log, samples_at
 from inspect_verdict.evidence.details import detail_of
 from inspect_verdict.evidence.identity import case_entry, events_of, given_sample, labels_of
-from inspect_verdict.evidence.layout import FullSample, Header, Sample, decode
+from inspect_verdict.evidence.layout import FullSample, Header, LoggedScore, Sample, decode
 from inspect_verdict.evidence.multivon.layout import SavedReport
 from inspect_verdict.evidence.records import Attempt, Check, Detail, Result
 from inspect_verdict.evidence.scores import ScoreReader
+
+_CHANGED = "the log changed while it was read. Try again when the run has ended."
 
 
 class LogFile(Struct, frozen=True):
@@ -91,9 +93,8 @@ def read_part(
             )
             result = results.setdefault(result, result)
             labels = labels_of(given.metadata)
-            attempt = Attempt(
-                case_id, sample.epoch, case.digest, case.source_id, case.tags, labels, result, file.name, position
-            )
+            place = (file.name, position, log.offset(position))
+            attempt = Attempt(case_id, sample.epoch, case.digest, case.source_id, case.tags, labels, result, *place)
             retries = tuple(retry.message for retry in sample.error_retries or ())
             key = sample.uuid or _key_without_uuid(log.header, attempt, document)
             records.append(Record(attempt, key, sample.started_at or "", error, retries))
@@ -107,8 +108,17 @@ def _with_retries(record: Record) -> list[Attempt]:
     return [record.attempt, *(replace(record.attempt, retry=number) for number in range(len(record.retries)))]
 
 
-def read_details(file: LogFile, attempts: Iterable[Attempt]) -> Iterator[Detail]:
+def read_details(file: LogFile, attempts: Sequence[Attempt]) -> Iterator[Detail]:
     """Go back to `file` for the detail of each attempt, all of which must be from it."""
+    done = 0
+    with samples_at(file.location, file.shown) as read:
+        for attempt in attempts:
+            if not (found := attempt.offset is not None and read(attempt.position, attempt.offset)):
+                break
+            yield _detail(attempt, *found, lambda sample: sample.scores or {})
+            done += 1
+    if done == len(attempts):
+        return
     with open_log(file.location, file.shown) as log:
         if isinstance(log, SavedReport):
             from inspect_verdict.evidence.multivon.reader import report_details
@@ -116,16 +126,22 @@ def read_details(file: LogFile, attempts: Iterable[Attempt]) -> Iterator[Detail]
             yield from report_details(log, attempts)
             return
         scores = ScoreReader(log.header)
-        for attempt in attempts:
-            document = log.sample(attempt.position) if attempt.position < len(log) else b""
-            sample = decode(document, FullSample) if document else None
-            if sample is None or not _is_of(attempt, sample, document):
-                raise VerdictError("the log changed after it was read. Try again when the run has ended.")
-            given = given_sample(sample, document)
-            yield detail_of(log.member(attempt.position), sample, given, scores.logged(sample), attempt.retry)
+        for attempt in attempts[done:]:
+            if attempt.position >= len(log):
+                raise VerdictError(_CHANGED)
+            yield _detail(attempt, log.member(attempt.position), log.sample(attempt.position), scores.logged)
 
 
-def _is_of(attempt: Attempt, sample: Sample, document: bytes | Raw) -> bool:
+def _detail(
+    attempt: Attempt, member: str, document: bytes, scores: Callable[[Sample], dict[str, LoggedScore]]
+) -> Detail:
+    sample = decode(document, FullSample)
+    if not _is_of(attempt, sample, document):
+        raise VerdictError(_CHANGED)
+    return detail_of(member, sample, given_sample(sample, document), scores(sample), attempt.retry)
+
+
+def _is_of(attempt: Attempt, sample: Sample, document: bytes) -> bool:
     """A case that a retry renumbered has another id in its earlier log."""
     case_id = str(sample.id)
     return sample.epoch == attempt.epoch and (
@@ -136,7 +152,7 @@ def _is_of(attempt: Attempt, sample: Sample, document: bytes | Raw) -> bool:
 def join_parts(parts: Sequence[Part]) -> Log:
     first = parts[0]
     if any((part.header, part.samples) != (first.header, first.samples) for part in parts[1:]):
-        raise VerdictError(f"{first.file.shown} changed while it was read. Try again when the run has ended.")
+        raise VerdictError(f"{first.file.shown}: {_CHANGED}")
     checks = first.checks
     if isinstance(checks, ScoreReader):
         checks = checks.checks([part.checks for part in parts[1:] if isinstance(part.checks, ScoreReader)])

@@ -46,7 +46,8 @@ class Attempt(Struct, frozen=True, gc=False):
     """One execution of a trial: what a decision needs, and the way back to the rest (see `Report.details`).
 
     `labels` is a JSON object of the sample's short metadata values, from which a policy may take tags and a source.
-    `position` counts samples in `log`. One known only from that sample's `error_retries` has its index as `retry`.
+    `position` counts samples in `log`, and `offset` is the byte at which that sample begins, if it is in one piece.
+    An attempt known only from that sample's `error_retries` has its index as `retry`.
     """
 
     case_id: str
@@ -58,6 +59,7 @@ class Attempt(Struct, frozen=True, gc=False):
     result: Result
     log: str
     position: int
+    offset: int | None = None
     retry: int | None = None
     final: bool = True
 

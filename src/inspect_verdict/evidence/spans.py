@@ -21,9 +21,13 @@ def read_span(file: BinaryIO, span: Span) -> bytes:
     return file.read(span[1])
 
 
+def value_at(file: BinaryIO, offset: int) -> bytes:
+    return read_span(file, _Scanner(file, offset, 2**14).value())
+
+
 def outline(file: BinaryIO) -> tuple[bytes, list[Span]]:
     """The log's header as a JSON object of its own, and the span of each sample."""
-    scanner = _Scanner(file)
+    scanner = _Scanner(file, 0, _BLOCK)
     fields: dict[str, Span] = {}
     samples: list[Span] = []
     for _ in scanner.items(b"{", b"}"):
@@ -40,10 +44,9 @@ def outline(file: BinaryIO) -> tuple[bytes, list[Span]]:
 class _Scanner:
     """Walks the document's outer two levels, and has msgspec skip everything below them."""
 
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self._buffer = b""
-        self._offset = self._at = 0
+    def __init__(self, file: BinaryIO, offset: int, block: int) -> None:
+        self._file, self._offset, self._block = file, file.seek(offset), block
+        self._buffer, self._at, self._blanked = b"", 0, False
 
     def peek(self) -> bytes:
         while not (token := _TOKEN.match(self._buffer, self._at)):
@@ -82,6 +85,13 @@ class _Scanner:
             cut = place is None or self._at + int(place[1]) > len(self._buffer) - 16
             if cut and self._refill():
                 continue
+            if end is None and not self._blanked:
+                # Only the structure matters here, so what JSON forbids may be blanked even inside strings.
+                self._buffer, self._blanked = (
+                    self._buffer.replace(b"NaN", b"0  ").replace(b"Infinity", b"0       "),
+                    True,
+                )
+                continue
             if end is None:
                 raise ValueError(f"{problem.partition(' (')[0]}, in the value at byte {self._offset + self._at}")
             span = (self._offset + self._at, int(end[1]) - 1)
@@ -95,9 +105,9 @@ class _Scanner:
         return key
 
     def _refill(self) -> bool:
-        more = self._file.read(max(_BLOCK, len(self._buffer) - self._at))
-        if more:
-            # Only the structure matters here, so what JSON forbids may be blanked even inside strings.
-            self._buffer = (self._buffer[self._at :] + more).replace(b"NaN", b"0  ").replace(b"Infinity", b"0       ")
+        # A value that is cut off is scanned again, so blocks grow to hold a few of the longest.
+        self._block = max(self._block, 3 * (len(self._buffer) - self._at))
+        if more := self._file.read(self._block):
+            self._buffer, self._blanked = self._buffer[self._at :] + more, False
             self._offset, self._at = self._offset + self._at, 0
         return bool(more)

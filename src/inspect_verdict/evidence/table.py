@@ -51,6 +51,7 @@ SCHEMA = pa.schema(
         "log": pa.string(),
         "member": pa.string(),
         "position": pa.int64(),
+        "offset": pa.int64(),
         "retry": pa.int32(),
     }
 )
