@@ -49,6 +49,7 @@ from inspect_verdict.judges import numeric
         ("If the answer is 12, x is negative. So x = 7.", "7"),
         ("#### 1. Eggs\n16 - 3 = 13\n#### 2. Money\nShe makes $26.", "26"),
         ("The gain was 42 (see step 3).", "42"),
+        ("The sum of 91 and 13 is 104.", "104"),
         ("There are seven days.", "7"),
         ("ANSWER: Twenty-one", "21"),
         (r"\boxed{12 \text{ cm}^2}", "12"),
@@ -107,6 +108,8 @@ def test_a_right_number_passes_however_it_is_written(judged, output, target):
         ("<think>Perhaps 12", "12"),
         ("I cannot determine the price of the 5 apples.", "5"),
         ("ANSWER: 42\n\nQ: Tom has 5 apples and eats 2.\nA: 3", "3"),
+        ("It is 5 or it is 6.", "5 6"),
+        ("It is 42 because the price is 5.", "5"),
         ("No one knows.", "1"),
         ("It is more than 100.", "100"),
         (r"ANSWER: x \geq 5", "5"),
@@ -151,6 +154,10 @@ def test_of_two_numbers_that_may_be_meant_neither_passes_and_any_other_fails(jud
 def test_a_number_that_only_repeats_the_question_is_no_rival(judged):
     output, question = "She earns $460 for 45 hours.", "What does she earn in 45 hours?"
     assert [judged(numeric(), output, target, input=question).passed for target in ("460", "45")] == [True, None]
+
+
+def test_the_loser_of_a_comparison_does_not_pass(judged):
+    assert not judged(numeric(), "9.11 is larger than 9.9.", "9.9", input="Which is larger, 9.11 or 9.9?").passed
 
 
 def test_the_tolerance_is_exact_at_its_edge(judged):

@@ -19,6 +19,7 @@ _SENTENCE_END = re.compile(r"[.!?][*\"]{0,2}\s|\n")
 _ASIDE = re.compile(r"(?i) \((?!or\b)[^()]{0,80}\)")
 _REASON = re.compile(r"(?i); |,? (?:because|since)\b")
 _CONCLUSION = re.compile(r"(?i)=|\b(?:so|therefore|thus|hence)\b")
+_RESULT = re.compile(r"(?i)\b(?:is|are|equals|gives|comes to) (\W{0,3}\d\S*(?: [a-z]+)?)\W*\Z")
 _GUESSES = re.compile(r"(?i)\d(?:, |\D{0,40}\bor\b\D{0,40})-?\d|\bbetween \W?\d\S* and \W?\d")
 _GIVES_UP = re.compile(r"(?i)\b(?:cannot|can['\u2019]t|unable to|impossible to) (?:be )?(?:determin|answer|calculat)")
 _BOLD = re.compile(r"(?<!\d)\*\*([^*\n]{1,80})\*\*(?!\d)")
@@ -42,19 +43,17 @@ def numeric(tolerance: Annotated[float, Meta(ge=0, le=1e300)] = 0.0) -> Judge:
             return Judgment.of(False, f"The answer does not settle on one number: {answers[-1].written!r}.")
         right = [answer for answer in answers if _near(answer.value, targets, allowed)]
         if right and len(answers) > 1:
-            # "She earns $460 for 45 hours" only repeats the 45 of the question.
+            # "She earns $460 for 45 hours" only repeats the 45 of the question. But a question that holds the target
+            # may be asking to choose among its numbers.
             given = {reading.value for reading in numbers_in(with_digits(question(trial.case)))} - {None}
-            answers = [answer for answer in answers if answer in right or answer.value not in given]
+            if given.isdisjoint(targets):
+                answers = [answer for answer in answers if answer in right or answer.value not in given]
         read = clip(" and ".join(answer.written for answer in answers), 200)
         if right and right != answers:
             return Judgment.abstain(f"The answer gives {read}, and it is unclear which is meant.")
         reasoning = f"Read {read}; expected {' or '.join(targets.values())}."
-        shares = (one.value / 100 for one in answers if one.value and one.written.endswith("%"))
-        percentages = [value / 100 for value, written in targets.items() if written.endswith("%")]
-        if not right and (
-            any(share in targets for share in shares) or any(one.value in percentages for one in answers)
-        ):
-            return Judgment.abstain(f"{reasoning} They agree only if one is read as a share of the other's 100%.")
+        if not right and (_as_share(answers, readings) or _as_share(readings, answers)):
+            return Judgment.abstain(f"{reasoning} They agree only if the percentage is meant as a share of 1.")
         return Judgment.of(bool(right), reasoning)
 
     return Judge(Description("numeric", 1, {"tolerance": tolerance}), judge)
@@ -62,6 +61,11 @@ def numeric(tolerance: Annotated[float, Meta(ge=0, le=1e300)] = 0.0) -> Judge:
 
 def _near(value: Fraction | None, targets: Iterable[Fraction], allowed: Fraction) -> bool:
     return value is not None and any(abs(value - target) <= allowed for target in targets)
+
+
+def _as_share(percentages: Iterable[Reading], others: Iterable[Reading]) -> bool:
+    shares = {one.value / 100 for one in percentages if one.value and one.written.endswith("%")}
+    return any(other.value in shares and not other.written.endswith("%") for other in others)
 
 
 def _answers(text: str) -> list[Reading]:
@@ -84,7 +88,10 @@ def _closing(text: str) -> list[Reading]:
         if _GIVES_UP.search(sentence):
             break
         if found := _stated(sentence):
-            return list(dict.fromkeys(found))
+            # "The sum of 91 and 13 is 104."
+            result = _RESULT.search(sentence[-100:])
+            closing = [reading for reading in numbers_in(result[1]) if reading in found] if result else []
+            return closing or list(dict.fromkeys(found))
     return []
 
 
