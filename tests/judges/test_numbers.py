@@ -156,6 +156,19 @@ def test_a_number_that_only_repeats_the_question_is_no_rival(judged):
     assert [judged(numeric(), output, target, input=question).passed for target in ("460", "45")] == [True, None]
 
 
+@pytest.mark.parametrize(
+    ("unit", "output", "meant", "other"),
+    [
+        ("dollars", "It costs $7 and takes 4 business days.", "7", "4"),
+        ("days", "It takes 4 business days and costs $7.", "4", "7"),
+        ("apples", "Of the 12 apples she has 3 left.", "3", "12"),
+    ],
+)
+def test_the_unit_that_the_question_asks_for_picks_the_number(judged, unit, output, meant, other):
+    passed = [judged(numeric(), output, target, input=f"How many {unit}?").passed for target in (meant, other)]
+    assert passed == [True, False]
+
+
 def test_the_loser_of_a_comparison_does_not_pass(judged):
     assert not judged(numeric(), "9.11 is larger than 9.9.", "9.9", input="Which is larger, 9.11 or 9.9?").passed
 

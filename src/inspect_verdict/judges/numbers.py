@@ -41,13 +41,9 @@ def numeric(tolerance: Annotated[float, Meta(ge=0, le=1e300)] = 0.0) -> Judge:
             return Judgment.of(False, "The answer holds no number.")
         if all(answer.value is None for answer in answers):
             return Judgment.of(False, f"The answer does not settle on one number: {answers[-1].written!r}.")
+        if len(answers) > 1:
+            answers = _asked_for(answers, question(trial.case), targets, allowed)
         right = [answer for answer in answers if _near(answer.value, targets, allowed)]
-        if right and len(answers) > 1:
-            # "She earns $460 for 45 hours" only repeats the 45 of the question. But a question that holds the target
-            # may be asking to choose among its numbers.
-            given = {reading.value for reading in numbers_in(with_digits(question(trial.case)))} - {None}
-            if given.isdisjoint(targets):
-                answers = [answer for answer in answers if answer in right or answer.value not in given]
         read = clip(" and ".join(answer.written for answer in answers), 200)
         if right and right != answers:
             return Judgment.abstain(f"The answer gives {read}, and it is unclear which is meant.")
@@ -57,6 +53,21 @@ def numeric(tolerance: Annotated[float, Meta(ge=0, le=1e300)] = 0.0) -> Judge:
         return Judgment.of(bool(right), reasoning)
 
     return Judge(Description("numeric", 1, {"tolerance": tolerance}), judge)
+
+
+def _asked_for(answers: list[Reading], asked: str, targets: Iterable[Fraction], allowed: Fraction) -> list[Reading]:
+    """Those of several numbers that the question leaves as its answer."""
+    given = {reading.value for reading in numbers_in(with_digits(asked))} - {None}
+    # A question that holds the target may be asking to choose among its own numbers.
+    if any(_near(value, targets, allowed) for value in given):
+        return answers
+    # "She earns $460 for 45 hours" only repeats the 45 of the question.
+    answers = [answer for answer in answers if answer.value not in given] or answers
+    units = {unit.removesuffix("s") for unit in re.findall(r"\bhow many (\w+)", asked.lower())[-1:]}
+    if not any(units.intersection(answer.units) for answer in answers):
+        return answers
+    # "It costs $7 and takes 4 days" answers "How many days?" with 4. A number with no unit may have the one asked for.
+    return [answer for answer in answers if not answer.units or units.intersection(answer.units)][-1:]
 
 
 def _near(value: Fraction | None, targets: Iterable[Fraction], allowed: Fraction) -> bool:

@@ -1,7 +1,7 @@
 """Numbers as people and models write them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 
 from inspect_verdict.base.text import clip
@@ -50,6 +50,8 @@ _WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split("|"), 2)}
 # Among other words, "one" is more often a pronoun.
 _ONE = r"(?:\A|(?<=\bis ))one(?=\W*\Z)|one(?= (?:hundred|thousand|[mb]illion))"
 _SPELLED = re.compile(rf"(?ai)\b(?:(?:{_TENS})[- ](?:{_UNITS})|{_ONE}|(?!one)(?:{'|'.join(_WORDS)}))\b")
+_UNIT_WORDS = re.compile(r"(?i)[ -](?!(?:left|remain\w*|in|total|each|more|now|altogether)\b)([a-z]+)(?: ([a-z]+))?")
+_UNIT_SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "%": "percent"}
 _NEAR = 40
 _MOST_DIGITS = 1_000
 _MOST_NUMBERS = 200
@@ -57,10 +59,14 @@ _MOST_NUMBERS = 200
 
 @dataclass(frozen=True)
 class Reading:
-    """`value` is None for a number that is only a part of what was written."""
+    """`value` is None for a number that is only a part of what was written.
+
+    `units` are the words that may say what it counts, without a plural's "s".
+    """
 
     written: str
     value: Fraction | None
+    units: tuple[str, ...] = field(default=(), compare=False)
 
 
 def plain_notation(text: str) -> str:
@@ -92,4 +98,8 @@ def _read(number: re.Match[str]) -> Reading:
     size = Fraction(re.sub(r"[^\d.]", "", number["digits"]) + (number["exponent"] or ""))
     size = int(number["whole"] or 0) + size / int(number["divisor"] or 1)
     size *= 10 ** _POWERS.get((number["scale"] or "").strip(" -").lower(), 0)
-    return Reading(number[0] + "%" * text.startswith("%", end), -size if number["sign"] else size)
+    written = number[0] + "%" * text.startswith("%", end)
+    words = _UNIT_WORDS.match(text, end)
+    units = [word.lower().removesuffix("s") for word in (words.groups() if words else ()) if word]
+    units += [unit for sign, unit in _UNIT_SIGNS.items() if sign in text[max(start - 1, 0) : end + 1]]
+    return Reading(written, -size if number["sign"] else size, tuple(units))
