@@ -16,6 +16,7 @@ from inspect_verdict.decide.paired_runs import PairedRuns, pair_runs
 from inspect_verdict.decide.pairing import baseline_run
 from inspect_verdict.decide.policy import AcceptancePolicy
 from inspect_verdict.decide.regression import pair_findings
+from inspect_verdict.decide.sufficiency import set_shortfalls
 from inspect_verdict.decide.summary import Repeats
 from inspect_verdict.evidence.report import Report
 from inspect_verdict.stats.paired import holm
@@ -64,7 +65,7 @@ def compare_reports(
         for run in candidate.runs
         if (partner := baseline_run(run, baseline, by_task, candidate))
     )
-    findings = list(_unpaired_runs(baseline, candidate, pairs))
+    findings = [*set_shortfalls(candidate), *_unpaired_runs(baseline, candidate, pairs)]
     checks: list[CheckChange] = []
     tags: list[CheckChange] = []
     for pair in pairs:

@@ -17,7 +17,7 @@ from inspect_verdict.decide.pins import Pins
 from inspect_verdict.decide.policy import AcceptancePolicy
 from inspect_verdict.decide.quality import claims, quality
 from inspect_verdict.decide.stopped import Stopped, derive
-from inspect_verdict.decide.sufficiency import check_shortfall, run_shortfalls, scope_shortfalls
+from inspect_verdict.decide.sufficiency import check_shortfall, run_shortfalls, scope_shortfalls, set_shortfalls
 from inspect_verdict.decide.tally import Tally, tally
 from inspect_verdict.evidence.report import Report
 
@@ -36,6 +36,7 @@ def decide(report: Report, pins: Pins, baseline: Report | None) -> Decision:
     comparison = None if baseline is None else compare_reports(baseline, report, policy, pins.manifest, claimed)
     pairs = {pair.candidate.run.info.id: pair for pair in (comparison.pairs if comparison is not None else ())}
     findings = [] if tallies else [Finding(Kind.EVIDENCE, "no_runs", "The evidence holds no run.")]
+    findings += set_shortfalls(report)
     stops = []
     corrected = {}
     for run, counted in tallies.items():

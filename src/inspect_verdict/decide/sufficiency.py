@@ -12,6 +12,16 @@ from inspect_verdict.decide.measure import Scope
 from inspect_verdict.decide.outcomes import ERRORS, Cause, Outcome, Reading
 from inspect_verdict.decide.policy import AcceptancePolicy
 from inspect_verdict.decide.tally import Column, Tally, is_pinned_grader
+from inspect_verdict.evidence.report import Report
+
+
+def set_shortfalls(report: Report) -> Iterator[Finding]:
+    if tasks := [f"{task.task} on {task.model}" for task in report.unstarted]:
+        message = (
+            f"The eval set planned {count(len(tasks), 'task')} with no log: {listing(tasks)}. "
+            "Finish it with `inspect eval-set`, or name the logs that count."
+        )
+        yield Finding(Kind.EVIDENCE, "task_not_run", message)
 
 
 def run_shortfalls(tally: Tally, policy: AcceptancePolicy) -> Iterator[Finding]:

@@ -13,7 +13,7 @@ from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.files import Location, exists, files_under, read_blocks, read_bytes
 from inspect_verdict.base.folders import STAGING_SUFFIX
 from inspect_verdict.evidence.reader import LogFile
-from inspect_verdict.evidence.records import RunInfo
+from inspect_verdict.evidence.records import RunInfo, Unstarted
 
 SCHEMA = "inspect-verdict.report/v1"
 INDEX, TRIALS, LOGS = "report.json", "trials.parquet", "logs"
@@ -28,7 +28,7 @@ class Origin(Struct, frozen=True, forbid_unknown_fields=True):
     links: tuple[str, ...]
 
 
-class ReportDocument(Struct, frozen=True, forbid_unknown_fields=True):
+class ReportDocument(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """`files` maps each other file's path to its SHA-256, and `digest` covers the rest of this document."""
 
     schema: str
@@ -36,6 +36,7 @@ class ReportDocument(Struct, frozen=True, forbid_unknown_fields=True):
     runs: tuple[RunInfo, ...]
     files: dict[str, str]
     origins: dict[str, Origin]
+    unstarted: tuple[Unstarted, ...] = ()
 
     def sealed(self) -> "ReportDocument":
         return replace(self, digest=digest_of(replace(self, digest="")))

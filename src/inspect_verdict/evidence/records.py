@@ -138,6 +138,14 @@ class RunInfo(Struct, frozen=True, forbid_unknown_fields=True):
         return self.status == "success"
 
 
+class Unstarted(Struct, frozen=True, order=True, forbid_unknown_fields=True):
+    """A task of an eval set that has no log. `beside` are the runs that the set does have."""
+
+    task: str
+    model: str
+    beside: tuple[str, ...]
+
+
 @dataclass(frozen=True)
 class Run:
     """One evaluation, however many logs hold it. Attempts are in order of case id, epoch and time."""

@@ -13,8 +13,9 @@ from inspect_verdict.evidence.discovery import find_logs
 from inspect_verdict.evidence.index import Index, is_report, read_index
 from inspect_verdict.evidence.names import with_unique_names
 from inspect_verdict.evidence.reader import LogFile, read_details
-from inspect_verdict.evidence.records import Attempt, Detail, Run
+from inspect_verdict.evidence.records import Attempt, Detail, Run, Unstarted
 from inspect_verdict.evidence.runs import assemble_runs
+from inspect_verdict.evidence.sets import unstarted_tasks
 from inspect_verdict.evidence.variants import Variant, read_variant
 from inspect_verdict.evidence.workers import read_logs
 from inspect_verdict.stats.bounds import preload
@@ -27,6 +28,7 @@ class Report:
     runs: tuple[Run, ...]
     logs: Mapping[str, LogFile]
     folder: str | None = None
+    unstarted: tuple[Unstarted, ...] = ()
 
     @classmethod
     def load(cls, *evidence: Location, scheduler: str | None = None) -> "Report":
@@ -41,7 +43,8 @@ class Report:
             files = log_files(locations)
             # A decision nearly always follows, and its slowest import can load while this process has nothing to do.
             logs, _ = read_logs(files, scheduler=scheduler, meanwhile=preload)
-            return cls(assemble_runs(logs), {file.name: file for file in files})
+            runs = assemble_runs(logs)
+            return cls(runs, {file.name: file for file in files}, None, unstarted_tasks(locations, runs))
 
     @classmethod
     def stored(cls, index: Index) -> "Report":
@@ -54,7 +57,7 @@ class Report:
 
             runs = read_runs(index)
             checked.result()
-        return cls(runs, {file.name: file for file in index.log_files()}, index.folder)
+        return cls(runs, {file.name: file for file in index.log_files()}, index.folder, index.document.unstarted)
 
     def latest(self) -> "Report":
         """Only the newest run of each task and model, with the variants of the task that were launched beside it.
@@ -65,7 +68,8 @@ class Report:
         for run in self.runs:
             rivals[run.info.task, run.info.model].append(run)
         kept = {run.info.id for runs in rivals.values() for run in self._current(runs)}
-        return Report(tuple(run for run in self.runs if run.info.id in kept), self.logs, self.folder)
+        unstarted = tuple(task for task in self.unstarted if kept.intersection(task.beside))
+        return Report(tuple(run for run in self.runs if run.info.id in kept), self.logs, self.folder, unstarted)
 
     def _current(self, runs: Sequence[Run]) -> Sequence[Run]:
         newest = max(run.info.created for run in runs)

@@ -33,6 +33,10 @@ def run_order(run: Run) -> tuple[str, ...]:
     return run.info.task, run.info.model, run.info.created, run.info.id
 
 
+def run_id(task: str, model: str, task_id: str) -> str:
+    return digest_of([task, model, task_id])[:16]
+
+
 def _ambiguous(first: Log, second: Log) -> VerdictError:
     return VerdictError(
         f"{first.file.shown} and {second.file.shown} are differently scored copies of one run, "
@@ -101,7 +105,7 @@ def _info(group: Sequence[Log], attempts: Sequence[Attempt]) -> RunInfo:
     planned = max(len(seen) + len(absent), *map(_counted_cases, group))
     merged = last.shards is not None or not last.task_id
     return RunInfo(
-        id=digest_of([last.task, last.model, execution(group[-1]) if merged else last.task_id])[:16],
+        id=run_id(last.task, last.model, execution(group[-1]) if merged else last.task_id),
         task=last.task,
         model=last.model,
         created=created(group[-1]).isoformat(),

@@ -35,6 +35,7 @@ from inspect_verdict.evidence.report import Report, log_files
 from inspect_verdict.evidence.reuse import KeptRun, origin_of, unchanged_runs, untouched
 from inspect_verdict.evidence.rows import Descriptions
 from inspect_verdict.evidence.runs import assemble_runs, run_order
+from inspect_verdict.evidence.sets import unstarted_tasks
 from inspect_verdict.evidence.workers import read_logs
 
 
@@ -51,7 +52,7 @@ def import_logs(evidence: Location | Iterable[Location], output: Location, *, sc
     beside = Path(tempfile.gettempdir(), "report") if is_url(folder) else Path(folder).resolve()
     staged = beside.with_name(f".{beside.name}.{secrets.token_hex(4)}{STAGING_SUFFIX}")
     try:
-        runs, document = _Staging(staged, files, scheduler).build(folder)
+        runs, document = _Staging(staged, files, scheduler).build(folder, given)
         if is_url(folder):
             # The index goes first: until the last file follows it, its digests refuse the folder.
             with reaching(folder):
@@ -62,7 +63,7 @@ def import_logs(evidence: Location | Iterable[Location], output: Location, *, sc
         raise VerdictError(f"{output} could not be written: {error.strerror or error}.") from error
     finally:
         shutil.rmtree(staged, ignore_errors=True)
-    return Report(runs, {file.name: file for file in Index(folder, document).log_files()}, folder)
+    return Report(runs, {file.name: file for file in Index(folder, document).log_files()}, folder, document.unstarted)
 
 
 def check_replaceable(output: Location) -> None:
@@ -105,7 +106,7 @@ class _Staging:
         self._descriptions: Descriptions = {}
         self._logs: list[Log] = []
 
-    def build(self, replaced: str) -> tuple[tuple[Run, ...], ReportDocument]:
+    def build(self, replaced: str, given: Sequence[str]) -> tuple[tuple[Run, ...], ReportDocument]:
         kept = unchanged_runs(replaced, self._fingerprints)
         self._read_all_but(kept)
         kept = untouched(kept, self._logs)
@@ -124,7 +125,8 @@ class _Staging:
         write_table(self._folder / TRIALS, rows)
         files = {TRIALS: file_digest(self._folder / TRIALS), **dict(sorted(self._digests.items()))}
         infos = tuple(run.info for run in runs)
-        document = ReportDocument(SCHEMA, "", infos, files, dict(sorted(origins.items()))).sealed()
+        unstarted = unstarted_tasks(given, runs)
+        document = ReportDocument(SCHEMA, "", infos, files, dict(sorted(origins.items())), unstarted).sealed()
         (self._folder / INDEX).write_bytes(encode_index(document))
         for name in (INDEX, *files):
             sync(self._folder / name)

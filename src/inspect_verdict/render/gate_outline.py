@@ -29,6 +29,7 @@ from inspect_verdict.render.terminal import HEADLINES
 _AXIS_STARTS = (0.99, 0.95, 0.9, 0.8, 0.5)
 # Gaps over all cases after which each slice is still assessed by itself. Any other gap leaves the slices undecided.
 _NARROW = {*Cause, "error_rate", "min_cases", "min_source_groups", "confidence", "corrected_rate", "no_baseline"}
+_NARROW |= {"task_not_run"}
 _NARROW -= {Cause.OTHER_GRADER}
 
 
