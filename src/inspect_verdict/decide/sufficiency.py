@@ -34,6 +34,9 @@ def run_shortfalls(tally: Tally, policy: AcceptancePolicy) -> Iterator[Finding]:
     if not info.finished:
         message = f"The run did not finish: its status is {info.status!r}. Finish it with `inspect eval-retry`."
         yield short("unfinished", message)
+    if info.cut_short is True and not (policy.allow_subset or policy.manifest):
+        message = f"The task was still adding cases when it reached --limit. {EXPLANATIONS[Cause.NOT_RUN].remedy}"
+        yield short("cut_short", message)
     if info.identity == "none":
         message = "These records never identified their cases or kept their trials. Run the evaluation again."
         yield short("no_identity", message)

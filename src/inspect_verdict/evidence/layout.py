@@ -25,6 +25,7 @@ class Dataset(Struct):
 
 class Config(Struct):
     epochs: Epoch | None = None
+    limit: int | list[int] | None = None
 
 
 class ScorerSpec(Struct):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from msgspec import Struct
+from msgspec import UNSET, Struct, UnsetType
 
 from inspect_verdict.base.canonical import digest_of
 from inspect_verdict.cases.case import CaseEntry
@@ -116,6 +116,7 @@ class RunInfo(Struct, frozen=True, forbid_unknown_fields=True):
     `planned_cases` is what Inspect set out to run, and `dataset_cases` what there was before `--limit`.
     `absent_ids` are the planned cases that have no attempt, as far as the logs name them.
     `identity` is "none" for records from before their tool identified cases, whose attempts have empty digests.
+    `cut_short` is set when the task added cases as it ran and reached `--limit`, so that its size is unknown.
     """
 
     id: str
@@ -132,6 +133,7 @@ class RunInfo(Struct, frozen=True, forbid_unknown_fields=True):
     checks: tuple[Check, ...]
     identity: Literal["digest", "none"] = "digest"
     stop: StopPlan | None = None
+    cut_short: bool | UnsetType = UNSET
 
     @property
     def finished(self) -> bool:

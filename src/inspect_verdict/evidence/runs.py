@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 from operator import attrgetter
 
+from msgspec import UNSET
 from msgspec.structs import replace
 
 from inspect_verdict.base.canonical import digest_of
@@ -119,6 +120,7 @@ def _info(group: Sequence[Log], attempts: Sequence[Attempt]) -> RunInfo:
         checks=_checks(group),
         identity="digest" if not attempts or any(attempt.digest for attempt in attempts) else "none",
         stop=stop_plan([log.header for log in group]),
+        cut_short=_cut_short(group[-1]) or UNSET,
     )
 
 
@@ -127,6 +129,12 @@ def _counted_cases(log: Log) -> int:
     header = log.header
     trials = max(header.total_samples or 0, header.results.total_samples if header.results else 0)
     return -(-trials // (header.eval.config.epochs or 1))
+
+
+def _cut_short(log: Log) -> bool:
+    spec = log.header.eval
+    limit, seeds = spec.config.limit, spec.dataset.samples
+    return isinstance(limit, int) and seeds is not None and seeds < limit <= _counted_cases(log)
 
 
 def _status(group: Sequence[Log]) -> str:
