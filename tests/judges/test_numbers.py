@@ -50,6 +50,7 @@ from inspect_verdict.judges import numeric
         ("#### 1. Eggs\n16 - 3 = 13\n#### 2. Money\nShe makes $26.", "26"),
         ("The gain was 42 (see step 3).", "42"),
         ("The sum of 91 and 13 is 104.", "104"),
+        ("It is replaced when it holds less than 70 percent.", "70"),
         ("There are seven days.", "7"),
         ("ANSWER: Twenty-one", "21"),
         (r"\boxed{12 \text{ cm}^2}", "12"),
@@ -110,6 +111,7 @@ def test_a_right_number_passes_however_it_is_written(judged, output, target):
         ("ANSWER: 42\n\nQ: Tom has 5 apples and eats 2.\nA: 3", "3"),
         ("It is 5 or it is 6.", "5 6"),
         ("It is 42 because the price is 5.", "5"),
+        ("ANSWER: 5 or 6 days", "5 6"),
         ("No one knows.", "1"),
         ("It is more than 100.", "100"),
         (r"ANSWER: x \geq 5", "5"),
@@ -161,6 +163,7 @@ def test_a_number_that_only_repeats_the_question_is_no_rival(judged):
     [
         ("dollars", "It costs $7 and takes 4 business days.", "7", "4"),
         ("days", "It takes 4 business days and costs $7.", "4", "7"),
+        ("charges", "It is covered for 18 months or 500 charges.", "500", "18"),
         ("apples", "Of the 12 apples she has 3 left.", "3", "12"),
     ],
 )

@@ -124,7 +124,9 @@ def _concluded(clause: str) -> list[Reading]:
     for part in reversed(_CONCLUSION.split(clause)):
         if found := numbers_in(part):
             # "5 days or 6 days" and "5, 6" are guesses, although no word joins the digits themselves.
-            guesses = len({reading.value for reading in found}) > 1 and _GUESSES.search(part)
+            # "18 months or 500 charges" count different things.
+            unlike = len({reading.units[0] for reading in found if reading.units} - {"or"}) == len(found)
+            guesses = len({reading.value for reading in found}) > 1 and not unlike and _GUESSES.search(part)
             if guesses or re.search(r"(?i)\d,? or \w ?=", clause):
                 return [Reading(clip(clause.strip(), 60), None)]
             return found

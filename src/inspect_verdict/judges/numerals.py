@@ -32,7 +32,7 @@ _JOINT = rf"(?:[,.:]| point |\}}\{{|[ )%]{{0,2}}{_SIGNS}[ ({{$€£-]{{0,3}}|{_A
 # What makes a number a part of something else: a sum, a time, a range, a list, a root, one of two guesses.
 _JOINED_BEFORE = re.compile(
     rf"(?i)(?:\d{_JOINT}|\bbetween \S+ and [$€£]?|\d, [\d.]+,(?: and)? |(?:sqrt|\u221a|\^|\blog|\bln) ?[({{]?"
-    r"|(?:\b(?:less|fewer|more|greater) than|\A(?:[<>]|over|under|above|below)) ?[$€£]?|\}\{|\\overline\{"
+    r"|(?:(?:\A|\bis |: )(?:less|fewer|more|greater) than|\A(?:[<>]|over|under|above|below)) ?[$€£]?|\}\{|\\overline\{"
     r"|(?:(?<![<\w/'])[a-z] ?(?:[-+/]|[<>]=?)|(?:\\pi|\u03c0) ?/|\\(?:pm|[gl]eq?)|[\u00b1\u2264\u2265]) ?)\Z"
 )
 _JOINED_AFTER = re.compile(
