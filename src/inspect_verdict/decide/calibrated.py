@@ -122,7 +122,9 @@ def _corrected(scope: Scope, labels: Labels, suffices: bool, standard: Standard 
     )
     if found is None or hoped is None:
         return _unusable(scope, pairing)
-    span = f" ({percent(found.lower)} to {percent(hoped.upper)})" if found.lower < hoped.upper else ""
+    span = (
+        f" ({percent(found.lower)} to {percent(hoped.upper)} at {held.rejecting})" if found.lower < hoped.upper else ""
+    )
     seen = f"corrected by {count(len(pairing.compared), 'label')}, the pass rate is {percent(found.value)}{span}"
     bar = f"min_pass_rate {percent(least)}"
     if suffices and hoped.upper < least:

@@ -46,7 +46,7 @@ def with_reliance(report: Report, policy: ReliancePolicy) -> Report:
     runs = tuple(_under(report, run, policy) for run in report.runs)
     if not any(evaluations(report)):
         raise VerdictError("The evidence holds no verdict of ours, so a reliance policy has nothing to act on.")
-    return Report(runs, report.logs)
+    return Report(runs, report.logs, unstarted=report.unstarted)
 
 
 def _evaluations(report: Report, run: Run, policy: ReliancePolicy | None) -> Iterator[StoredEvaluation]:
