@@ -198,3 +198,10 @@ def test_numeric_agrees_with_every_published_gsm8k_label(public, judged, model, 
     passed = [judged(judge, row[model]["solution"], cases[row["question"]].target).passed for row in rows]
     assert passed == [row[model]["is_correct"] for row in rows]
     assert sum(passed) == correct
+
+
+@pytest.mark.parametrize(
+    ("output", "status"), [("Of the 7 birds, three remain.", "abstain"), ("It takes 7 days for each one.", "pass")]
+)
+def test_a_number_spelt_out_after_the_last_digits_is_a_candidate_too(judged, output, status):
+    assert judged(numeric(), output, "7").status == status

@@ -1,14 +1,15 @@
 """The answer to "did it get worse?"."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import msgspec
 from msgspec import Struct
 
 from inspect_verdict.base.text import clip, redact
 from inspect_verdict.decide.changes import CasePair, CheckChange
-from inspect_verdict.decide.findings import Answer, Finding, Kind
+from inspect_verdict.decide.findings import Answer, Finding, Kind, by_run
 from inspect_verdict.decide.paired_runs import PairedRuns
 from inspect_verdict.decide.policy import AcceptancePolicy
 from inspect_verdict.decide.summary import RunSummary
@@ -70,6 +71,14 @@ class Comparison:
     baseline: Report = field(repr=False, compare=False)
     candidate: Report = field(repr=False, compare=False)
     pairs: tuple[PairedRuns, ...] = field(repr=False, compare=False)
+
+    @cached_property
+    def checks_by_run(self) -> Mapping[str | None, Sequence[CheckChange]]:
+        return by_run(self.checks)
+
+    @cached_property
+    def tags_by_run(self) -> Mapping[str | None, Sequence[CheckChange]]:
+        return by_run(self.tags)
 
     @property
     def decision(self) -> Answer | None:

@@ -1,7 +1,9 @@
 """Findings, and the one rule that turns them into a decision and an exit code."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
 from enum import StrEnum
+from typing import Protocol, TypeVar
 
 from msgspec import Struct
 
@@ -22,6 +24,22 @@ class Finding(Struct, frozen=True):
     cases: tuple[str, ...] = ()
     run: str | None = None
     check: str | None = None
+
+
+class _OfRun(Protocol):
+    @property
+    def run(self) -> str | None: ...
+
+
+R = TypeVar("R", bound=_OfRun)
+
+
+def by_run(items: Iterable[R]) -> Mapping[str | None, Sequence[R]]:
+    """Findings, measurements or changes under their run's id, so that a thousand runs do not each search them all."""
+    found: dict[str | None, list[R]] = defaultdict(list)
+    for item in items:
+        found[item.run].append(item)
+    return found
 
 
 class Answer(StrEnum):

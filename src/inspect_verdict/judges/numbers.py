@@ -98,6 +98,9 @@ def _closing(text: str) -> list[Reading]:
     for sentence in reversed(_SENTENCE_END.split(text)):
         if _GIVES_UP.search(sentence):
             break
+        # "Of the 7 birds, three remain" puts forward both. "One" is too often no count at all.
+        if last := re.match(r"(?s).*\d", sentence):
+            sentence = last[0] + with_digits(re.sub(r"(?i)(?<!-)\bone\b", "a", sentence[last.end() :]))
         if found := _stated(sentence):
             # "The sum of 91 and 13 is 104."
             result = _RESULT.search(sentence[-100:])

@@ -74,8 +74,11 @@ class Casebook:
         """Those of the cases at `places` that ran, in that order. Each log is opened once."""
         chosen = {place: self.cases[place] for place in places}
         sides: dict[int, list[Side]] = defaultdict(list)
-        for number, lane in enumerate(self.lanes):
-            own = {place: case for place, case in chosen.items() if case.group.run == number}
+        lanes: dict[int, dict[int, Entry]] = defaultdict(dict)
+        for place, case in chosen.items():
+            lanes[case.group.run][place] = case
+        for number, own in lanes.items():
+            lane = self.lanes[number]
             for role in ("candidate", "baseline"):
                 if source := getattr(lane, role):
                     read = source.sides(getattr(case, role) for case in own.values())
@@ -85,22 +88,32 @@ class Casebook:
         return {place: Sheet(case, sides[place]) for place, case in chosen.items() if sides[place]}
 
 
-def named_by(findings: Sequence[Finding], run: str, baseline: bool = False) -> dict[str, tuple[int, ...]]:
-    """For each case that a run's findings list, the places of those findings. Some list the baseline's ids."""
-    places: dict[str, tuple[int, ...]] = {}
-    for place, finding in enumerate(findings):
-        of_baseline = finding.code.startswith("baseline_") or finding.code == "cases_removed"
-        for case in finding.cases if finding.run in (None, run) and of_baseline == baseline else ():
-            places[case] = (*places.get(case, ()), place)
-    return places
+class Naming:
+    """Which findings list which cases."""
+
+    def __init__(self, findings: Sequence[Finding]) -> None:
+        self.findings = findings
+        self._places: dict[str | None, list[int]] = defaultdict(list)
+        for place, finding in enumerate(findings):
+            self._places[finding.run].append(place)
+
+    def of(self, run: str, baseline: bool = False) -> dict[str, tuple[int, ...]]:
+        """For each case that a run's findings list, the places of those findings. Some list the baseline's ids."""
+        places: dict[str, tuple[int, ...]] = {}
+        for place in sorted([*self._places[None], *self._places[run]]):
+            finding = self.findings[place]
+            of_baseline = finding.code.startswith("baseline_") or finding.code == "cases_removed"
+            for case in finding.cases if of_baseline == baseline else ():
+                places[case] = (*places.get(case, ()), place)
+        return places
 
 
 def blocks(findings: Sequence[Finding], places: Iterable[int]) -> bool:
     return any(findings[place].kind is not Kind.NOTE for place in places)
 
 
-def gated_cases(number: int, tally: Tally, findings: Sequence[Finding]) -> Iterator[Entry]:
-    named = named_by(findings, tally.run.info.id)
+def gated_cases(number: int, tally: Tally, naming: Naming) -> Iterator[Entry]:
+    findings, named = naming.findings, naming.of(tally.run.info.id)
     graded = [c.requirement.min_mean is not None or c.requirement.pass_at is not None for c in tally.columns]
 
     @cache

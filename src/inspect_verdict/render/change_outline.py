@@ -35,8 +35,8 @@ def change_outline(comparison: Comparison) -> Outline:
 def _section(comparison: Comparison, pair: PairedRuns) -> Section:
     info = pair.candidate.run.info
     changes, notes = [], []
-    for check in (check for check in comparison.checks if check.run == info.id):
-        tags = [tag for tag in comparison.tags if (tag.run, tag.check) == (info.id, check.check) and check.comparable]
+    for check in comparison.checks_by_run[info.id]:
+        tags = [tag for tag in comparison.tags_by_run[info.id] if tag.check == check.check and check.comparable]
         free = sorted((tag for tag in tags if tag.margin is None), key=lambda tag: tag.improved - tag.regressed)
         changes += [check, *(tag for tag in tags if tag.margin is not None), *free[:_MOST_TAGS]]
         if check.p_adjusted is not None and check.p_adjusted > 1 - comparison.confidence:

@@ -1,16 +1,15 @@
 """The cases of two runs, each beside its partner."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from functools import cache
 
 from msgspec.structs import replace
 
 from inspect_verdict.decide.changes import PairedScope, Row
-from inspect_verdict.decide.findings import Finding
 from inspect_verdict.decide.outcomes import Outcome, Reading
 from inspect_verdict.decide.paired_runs import PairedRuns
-from inspect_verdict.render.casebook import CheckState, Entry, Group, blocks, named_by, reading_note
+from inspect_verdict.render.casebook import CheckState, Entry, Group, Naming, blocks, reading_note
 from inspect_verdict.render.marks import (
     IMPROVED,
     INCOMPARABLE,
@@ -25,10 +24,10 @@ from inspect_verdict.render.marks import (
 )
 
 
-def changed_cases(number: int, pair: PairedRuns, findings: Sequence[Finding], decides: bool) -> Iterator[Entry]:
+def changed_cases(number: int, pair: PairedRuns, naming: Naming, decides: bool) -> Iterator[Entry]:
     run = pair.candidate.run.info.id
-    named = named_by(findings, run)
-    named_before = named_by(findings, run, baseline=True)
+    findings, named = naming.findings, naming.of(run)
+    named_before = naming.of(run, baseline=True)
 
     @cache
     def group(checks: tuple[CheckState, ...], tags: tuple[str, ...], places: tuple[int, ...], ran: bool) -> Group:

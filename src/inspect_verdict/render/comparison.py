@@ -8,7 +8,7 @@ from click import style
 from inspect_verdict.base.text import count, listing, percent
 from inspect_verdict.decide.changes import CasePair, Change, CheckChange
 from inspect_verdict.decide.comparison import Comparison
-from inspect_verdict.decide.findings import Answer
+from inspect_verdict.decide.findings import Answer, by_run
 from inspect_verdict.decide.paired_runs import PairedRuns
 from inspect_verdict.decide.regression import points
 from inspect_verdict.render.lines import (
@@ -41,9 +41,10 @@ def comparison_text(comparison: Comparison) -> str:
     answer = comparison.decision
     word = style(answer.upper(), fg=COLOURS[answer], bold=True) if answer else style("COMPARED", bold=True)
     lines = [f"{word}: {headline(comparison)}"]
-    lines += finding_lines([finding for finding in comparison.findings if finding.run is None])
+    found = by_run(comparison.findings)
+    lines += finding_lines(found[None])
     for pair in comparison.pairs:
-        findings = [finding for finding in comparison.findings if finding.run == pair.candidate.run.info.id]
+        findings = found[pair.candidate.run.info.id]
         own = f" ({Answer.of(findings)})" if answer and len(comparison.pairs) > 1 else ""
         lines += ["", f"baseline   {run_heading(pair.baseline.run.info)}"]
         lines += [f"candidate  {run_heading(pair.candidate.run.info)}{own}"]
@@ -57,13 +58,13 @@ def comparison_text(comparison: Comparison) -> str:
 def change_lines(comparison: Comparison, pair: PairedRuns) -> Iterator[str]:
     """The table of changes for one pair of runs, and how to read it."""
     run = pair.candidate.run.info.id
-    checks = [change for change in comparison.checks if change.run == run]
+    checks = comparison.checks_by_run[run]
     rows, hidden = [], 0
     for check in checks:
         rows.append(_row(check))
         if check.mean:
             rows.append({**dict.fromkeys(rows[-1], ""), "check": "- mean score", **_estimates(check.mean, False)})
-        tags = [tag for tag in comparison.tags if (tag.run, tag.check) == (run, check.check) and check.comparable]
+        tags = [tag for tag in comparison.tags_by_run[run] if tag.check == check.check and check.comparable]
         # Required slices come first, then the tags that lost the most cases.
         tags.sort(key=lambda tag: (tag.margin is None, tag.improved - tag.regressed))
         rows += map(_row, tags[:_MOST_TAGS])
@@ -130,7 +131,7 @@ def _p(value: float | None) -> str:
 
 def regression_lines(comparison: Comparison, pair: PairedRuns) -> Iterator[str]:
     """The first few cases that regressed, with both answers."""
-    checks = [c for c in comparison.checks if c.run == pair.candidate.run.info.id and c.comparable and c.regressed]
+    checks = [c for c in comparison.checks_by_run[pair.candidate.run.info.id] if c.comparable and c.regressed]
     shown = _first_cases(checks)
     for check, case in shown:
         [(before, after)] = comparison.details(check, [case])

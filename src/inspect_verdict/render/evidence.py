@@ -12,6 +12,7 @@ from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.text import count, listing, suggest
 from inspect_verdict.decide.causes import EXPLANATIONS
 from inspect_verdict.decide.decision import Decision
+from inspect_verdict.decide.findings import by_run
 from inspect_verdict.evidence.records import Attempt, Change, Detail, RunInfo, Usage
 from inspect_verdict.evidence.report import Report
 from inspect_verdict.judging.codec import from_json
@@ -51,7 +52,7 @@ def find_case(report: Report, case_id: str) -> list[ShownCase]:
 
 def summary_text(counted: Decision) -> str:
     """Each run's counts and graders, from a decision under a policy that sets no threshold."""
-    lines = []
+    lines, measurements = [], by_run(counted.measurements)
     for tally in counted.tallies:
         info = tally.run.info
         split = f", split {info.manifest.split} of manifest {info.manifest.digest[:12]}" if info.manifest else ""
@@ -61,7 +62,7 @@ def summary_text(counted: Decision) -> str:
         ]
         lines += [f"  log {one_line(counted.report.logs[name].location)}" for name in info.logs]
         checks = {check.name: check for check in info.checks}
-        measured = [measurement for measurement in counted.measurements if measurement.run == info.id]
+        measured = measurements[info.id]
         rows = [
             [
                 m.check,

@@ -7,10 +7,10 @@ from msgspec.structs import replace
 from inspect_verdict.base.text import count, percent
 from inspect_verdict.decide.causes import EXPLANATIONS
 from inspect_verdict.decide.decision import Decision
-from inspect_verdict.decide.findings import Answer, Finding, Kind
+from inspect_verdict.decide.findings import Answer, Finding, Kind, by_run
 from inspect_verdict.decide.measure import Measurement
 from inspect_verdict.decide.outcomes import Cause
-from inspect_verdict.decide.tally import Tally
+from inspect_verdict.evidence.records import RunInfo
 from inspect_verdict.render.change_outline import change_outline
 from inspect_verdict.render.lines import repeats_text
 from inspect_verdict.render.outline import (
@@ -36,13 +36,19 @@ _NARROW -= {Cause.OTHER_GRADER}
 def gate_outline(decision: Decision) -> Outline:
     infos = [tally.run.info for tally in decision.tallies]
     subjects = [("Model", info.model) for info in infos[:1]] + [("Task", info.task) for info in infos[:1]]
+    # The comparison's findings stand beside its own rows.
+    theirs = set() if decision.comparison is None else set(map(id, decision.comparison.findings))
+    own, measured = (
+        by_run(found for found in decision.findings if id(found) not in theirs),
+        by_run(decision.measurements),
+    )
     outline = Outline(
         command="gate",
         answer=decision.decision,
         headline=HEADLINES[decision.decision],
         findings=decision.findings,
         runs={info.id: f"{run_title(info)}, {run_time(info)}" for info in infos},
-        sections=tuple(_section(decision, tally) for tally in decision.tallies),
+        sections=tuple(_section(info, measured[info.id], [*own[None], *own[info.id]]) for info in infos),
         subjects=tuple(subjects if len(infos) == 1 else [("Evidence", count(len(infos), "run"))]),
         record=(
             ("Policy digest", decision.policy_digest),
@@ -63,12 +69,7 @@ def gate_outline(decision: Decision) -> Outline:
     )
 
 
-def _section(decision: Decision, tally: Tally) -> Section:
-    info = tally.run.info
-    measured = [measurement for measurement in decision.measurements if measurement.run == info.id]
-    # The comparison's findings stand beside its own rows.
-    compared = set() if decision.comparison is None else set(map(id, decision.comparison.findings))
-    own = [finding for finding in decision.findings if id(finding) not in compared and finding.run in (None, info.id)]
+def _section(info: RunInfo, measured: Sequence[Measurement], own: Sequence[Finding]) -> Section:
     plotted = filter(_shows_rate, measured)
     rates = [rate for m in plotted for rate in (m.min_pass_rate, *(_gated_rate(m)[1] or ())) if rate is not None]
     # Large runs have narrow intervals near 100%, which an axis from zero would draw as one dot.

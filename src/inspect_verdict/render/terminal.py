@@ -6,7 +6,7 @@ from click import style
 
 from inspect_verdict.base.text import count, percent
 from inspect_verdict.decide.decision import Decision
-from inspect_verdict.decide.findings import Answer, Finding, Kind
+from inspect_verdict.decide.findings import Answer, Finding, Kind, by_run
 from inspect_verdict.decide.measure import Measurement
 from inspect_verdict.decide.tally import Tally
 from inspect_verdict.evidence.report import Report
@@ -33,13 +33,13 @@ def decision_text(decision: Decision) -> str:
     pairs = {} if compared is None else {pair.candidate.run.info.id: pair for pair in compared.pairs}
     also = f", and {headline(compared)}" if decision and compared else ""
     lines = [f"{style(answer.upper(), fg=COLOURS[answer], bold=True)}: {HEADLINES[answer]}{also}"]
-    lines += finding_lines([finding for finding in decision.findings if finding.run is None])
+    found, measured = by_run(decision.findings), by_run(decision.measurements)
+    lines += finding_lines(found[None])
     for tally in decision.tallies:
         run = tally.run.info.id
-        findings = [finding for finding in decision.findings if finding.run == run]
+        findings, measurements = found[run], measured[run]
         own = f" ({Answer.of(findings)})" if len(decision.tallies) > 1 else ""
         lines += ["", run_heading(tally.run.info) + own]
-        measurements = [measurement for measurement in decision.measurements if measurement.run == run]
         lines += _counts(measurements)
         for counted in measurements:
             lines += repeat_lines(counted.check, counted.repeats if counted.scope == "all" else None)

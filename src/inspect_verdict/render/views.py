@@ -5,7 +5,7 @@ from functools import cached_property
 
 from inspect_verdict.decide.comparison import Comparison
 from inspect_verdict.decide.decision import Decision
-from inspect_verdict.render.casebook import Casebook, Entry, Lane, gated_cases
+from inspect_verdict.render.casebook import Casebook, Entry, Lane, Naming, gated_cases
 from inspect_verdict.render.change_outline import change_outline
 from inspect_verdict.render.changed_cases import beside_baseline, changed_cases
 from inspect_verdict.render.gate_outline import gate_outline
@@ -53,7 +53,7 @@ class Views:
 
     @cached_property
     def _cases(self) -> Casebook:
-        result, findings = self._result, self._outline.findings
+        result, naming = self._result, Naming(self._outline.findings)
         if isinstance(result, Outline):
             return Casebook((), ())
         if isinstance(result, Decision):
@@ -64,13 +64,13 @@ class Views:
         lanes, entries = [], list[Entry]()
         for number, tally in enumerate(tallies):
             title, pair = self._outline.runs[tally.run.info.id], pairs.get(tally.run.info.id)
-            cases: Iterable[Entry] = gated_cases(number, tally, findings)
+            cases: Iterable[Entry] = gated_cases(number, tally, naming)
             if comparison is None or pair is None:
                 lanes.append(Lane(title, tally.unnamed, Source("Answer", report, tally)))
             else:
                 sources = Source("Candidate", report, tally), Source("Baseline", comparison.baseline, pair.baseline)
                 lanes.append(Lane(title, pair.pairing.unnamed, *sources))
-                changed = changed_cases(number, pair, findings, self._outline.answer is not None)
+                changed = changed_cases(number, pair, naming, self._outline.answer is not None)
                 cases = changed if comparison is result else beside_baseline(cases, changed)
             entries += cases
         return Casebook(lanes, entries)
