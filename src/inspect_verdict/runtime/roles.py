@@ -15,13 +15,13 @@ def require_roles(*scorers: Scorer) -> Solver:
 
     It checks as a sample starts, since the task itself may bind a role with `Task(model_roles=...)`.
     """
-    return roles_bound(_roles(scorers))
+    return roles_bound(roles_of(scorers))
 
 
 def check_while_loading(*scorers: Scorer) -> None:
     """For a task that binds no role itself. One that is built before `eval()` learns its roles only as it runs."""
     if model_roles() is not Context().run(model_roles):
-        check_roles(_roles(scorers))
+        check_roles(roles_of(scorers))
 
 
 def check_roles(roles: Iterable[str]) -> None:
@@ -42,5 +42,5 @@ def roles_bound(roles: list[str]) -> Solver:
     return solve
 
 
-def _roles(scorers: Iterable[Scorer]) -> list[str]:
+def roles_of(scorers: Iterable[Scorer]) -> list[str]:
     return sorted({role for one in scorers for role in getattr(one, "roles", ())})

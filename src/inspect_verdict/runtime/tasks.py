@@ -12,7 +12,7 @@ from inspect_verdict.base.errors import VerdictError
 from inspect_verdict.base.text import suggest
 from inspect_verdict.runtime import replay as replays
 from inspect_verdict.runtime.registration import SCORERS
-from inspect_verdict.runtime.roles import check_while_loading, require_roles
+from inspect_verdict.runtime.roles import check_while_loading, require_roles, roles_of
 from inspect_verdict.runtime.samples import manifest_dataset
 from inspect_verdict.runtime.solvers import offer_tools, pose_question
 
@@ -87,11 +87,14 @@ def _task(
         if not any(field in (sample.metadata or {}) for sample in dataset):
             raise VerdictError(f"No case of {manifest} has {field}. Build the manifest with --{field} COL.")
     check_while_loading(*scorers)
+    # Inspect's command line splits a value at its commas.
+    pose = pose_question(",".join(instruction) if isinstance(instruction, list) else instruction)
+    # Each step costs every sample a span and a comparison of its state, so one with nothing to do is left out.
+    posed = instruction or any(sample.choices or "context" in (sample.metadata or {}) for sample in dataset)
     return Task(
         dataset=dataset,
-        setup=require_roles(*scorers),
-        # Inspect's command line splits a value at its commas.
-        solver=[pose_question(",".join(instruction) if isinstance(instruction, list) else instruction), answer],
+        setup=require_roles(*scorers) if roles_of(scorers) else None,
+        solver=[pose, answer] if posed else answer,
         scorer=scorers,
         model=f"replay/{PurePath(replay).stem}" if replay else None,
         # One failed call should cost one case, which the gate then counts, and not the rest of the run.
