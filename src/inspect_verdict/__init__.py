@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from inspect_verdict.base.lazy import lazy_exports
+from inspect_verdict.base.version import VERSION
 
 if TYPE_CHECKING:
     from inspect_verdict.base.errors import VerdictError as VerdictError
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from inspect_verdict.runtime.scorers import as_scorer as as_scorer
     from inspect_verdict.runtime.stopping import StopEarly as StopEarly
     from inspect_verdict.runtime.wrapped import inspect_scorer as inspect_scorer
+
+__version__ = VERSION
 
 __all__, __getattr__ = lazy_exports(
     __name__,

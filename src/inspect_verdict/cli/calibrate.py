@@ -26,7 +26,10 @@ _seed_option = click.option("--seed", type=seed_type, help="Draw the same cases 
 def sample(
     evidence: tuple[str, ...], output: str, size: int, seed: int | None, show: tuple[str, ...], as_json: bool
 ) -> None:
-    """Draw a random sample of a run's answers into a CSV, to be labelled without seeing the judge's verdicts."""
+    """Draw a random sample of answers into a CSV, to be labelled.
+
+    The sheet does not show the judge's verdicts.
+    """
     from inspect_verdict.evidence.report import Report
     from inspect_verdict.render.label_sheet import label_sheet
     from inspect_verdict.render.plain import one_line
@@ -56,7 +59,7 @@ def sample(
 @evidence_options
 @json_option
 def calibrate(evidence: tuple[str, ...], labels: str, output: str | None, as_json: bool, **options: Any) -> None:
-    """Measure a judge against labels, and estimate the true pass rate."""
+    """Check a judge against labels; estimate the true pass rate."""
     from inspect_verdict.decide.calibrate import calibrate as measure
     from inspect_verdict.evidence.report import Report
     from inspect_verdict.render.calibration import calibration_text
@@ -83,7 +86,10 @@ def calibrate(evidence: tuple[str, ...], labels: str, output: str | None, as_jso
 @evidence_options
 @json_option
 def reliability(evidence: tuple[str, ...], task: str, as_json: bool, **options: Any) -> None:
-    """Judge a sample of a run's answers again, with fresh model calls, and count the verdicts that change."""
+    """Judge some answers again, and count the verdicts that change.
+
+    The model calls are fresh: Inspect's cache is not used.
+    """
     from inspect_verdict.evidence.report import Report
     from inspect_verdict.render.calibration import reliability_text
     from inspect_verdict.runtime.reliability import repeat_judge

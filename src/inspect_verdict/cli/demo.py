@@ -18,7 +18,10 @@ from inspect_verdict.cli.run import named_values
 @click.option("--model", help="Ask this model live, in place of the replays.")
 @click.option("-M", "model_args", multiple=True, callback=named_values, metavar="NAME=VALUE", help="A model argument.")
 def demo(directory: str | None, model: str | None, model_args: dict[str, Any]) -> None:
-    """Show one release rejected, one accepted and the two compared, with no key or download."""
+    """Reject one release, accept another, and compare the two.
+
+    It needs no key or download.
+    """
     from inspect_verdict.demo import steps
     from inspect_verdict.render.comparison import comparison_text
     from inspect_verdict.render.terminal import decision_text

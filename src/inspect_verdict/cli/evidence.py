@@ -31,7 +31,7 @@ def import_(logs: tuple[str, ...], output: str, scheduler: str | None, as_json: 
 @scheduler_option
 @json_option
 def verify(report: str, scheduler: str | None, as_json: bool) -> None:
-    """Check a report's digests, and that its trials follow from its logs."""
+    """Check a report's digests, and its trials against its logs."""
     from inspect_verdict.evidence.verify import verify_report
 
     _announce("Verified", report, verify_report(report, scheduler=scheduler), as_json)

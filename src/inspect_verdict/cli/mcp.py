@@ -10,7 +10,7 @@ from inspect_verdict.base.errors import VerdictError
 @click.command()
 @click.option("--root", default=".", metavar="DIR", help="The only folder that can be read. Default: here.")
 def mcp(root: str) -> None:
-    """Serve read-only tools to an agent, over the Model Context Protocol on stdio.
+    """Serve read-only tools to an agent, over MCP on stdio.
 
     \b
     Example:
