@@ -1,6 +1,5 @@
 """Finding the logs that a path holds."""
 
-import os
 import re
 from pathlib import PurePosixPath
 
@@ -13,19 +12,19 @@ from inspect_verdict.base.folders import STAGING_SUFFIX
 from inspect_verdict.evidence.index import TRIALS, is_report, read_index
 from inspect_verdict.evidence.layout import decode
 from inspect_verdict.evidence.multivon import layout as multivon
+from inspect_verdict.evidence.names import name_of
 from inspect_verdict.evidence.reader import LogFile
 
 _INSPECT_NAME = re.compile(r"\d{4}-\d\d-\d\dT\d\d[-:]\d\d[-:]\d\d.*_.*_")
 _INSPECT_START = re.compile(rb'\{(?:"version":\d+,)?"status":"\w+","eval":\{')
 _HEADER_KEYS = (b'"version"', b'"status"', b'"eval"', b'"plan"', b'"error"')
-_SHARD = re.compile(r"[^/]*\.shards/[^/]+/[^/]+$")
 
 
 def find_logs(location: str) -> list[LogFile]:
     """The log at `location`, or every log below it. A file that is named must be a log; in a folder it need not."""
     names = files_under(location)
     if names is None:
-        return [LogFile(_name(location, location.partition("?")[0].rpartition("/")[2]), location, location)]
+        return [LogFile(name_of(location, location.partition("?")[0].rpartition("/")[2]), location, location)]
     # A report inside the folder adds only the logs whose originals are gone: an original may have been edited since.
     reports = tuple(
         name.removesuffix(TRIALS)
@@ -34,7 +33,7 @@ def find_logs(location: str) -> list[LogFile]:
     )
     beside = [name for name in names if not name.startswith(reports) and f"{STAGING_SUFFIX}/" not in name]
     paths = {name: f"{location.rstrip('/')}/{name}" for name in beside}
-    logs = [LogFile(_name(path, name), path, path) for name, path in paths.items() if is_log(path)]
+    logs = [LogFile(name_of(path, name), path, path) for name, path in paths.items() if is_log(path)]
     kept = {PurePosixPath(log.name).name for log in logs}
     for folder in reports:
         index = read_index(f"{location.rstrip('/')}/{folder}")
@@ -44,12 +43,6 @@ def find_logs(location: str) -> list[LogFile]:
     if not logs:
         raise VerdictError(f"{location} holds no Inspect log (.eval or .json).")
     return logs
-
-
-def _name(location: str, name: str) -> str:
-    """A shard keeps the folders that say which run it is part of."""
-    shard = _SHARD.search(location if "://" in location else os.path.abspath(location).replace(os.sep, "/"))
-    return shard[0] if shard and len(shard[0]) > len(name) else PurePosixPath(name.replace(os.sep, "/")).as_posix()
 
 
 def is_log(path: str) -> bool:

@@ -3,12 +3,20 @@
 import os
 import re
 from collections.abc import Iterable
+from pathlib import PurePosixPath
 
 from inspect_verdict.base.files import is_url
 from inspect_verdict.evidence.reader import LogFile
 
 SHARD = re.compile(r"(.*\.shards)(/[^/]+/[^/]+)$")
 """A shard's path: the folder that all shards of a run share, and the rest."""
+
+
+def name_of(location: str, name: str) -> str:
+    """`name`, except that a shard keeps the folders that say which run it is part of."""
+    shard = SHARD.search(location if is_url(location) else os.path.abspath(location).replace(os.sep, "/"))
+    with_folders = shard[1].rpartition("/")[2] + shard[2] if shard else ""
+    return with_folders if len(with_folders) > len(name) else PurePosixPath(name.replace(os.sep, "/")).as_posix()
 
 
 def with_unique_names(files: Iterable[LogFile]) -> list[LogFile]:

@@ -57,6 +57,11 @@ class Report:
 
             runs = read_runs(index)
             checked.result()
+        return cls.of(index, runs)
+
+    @classmethod
+    def of(cls, index: Index, runs: tuple[Run, ...]) -> "Report":
+        """The stored report that `index` describes, given its runs."""
         return cls(runs, {file.name: file for file in index.log_files()}, index.folder, index.document.unstarted)
 
     def latest(self) -> "Report":

@@ -63,7 +63,7 @@ def import_logs(evidence: Location | Iterable[Location], output: Location, *, sc
         raise VerdictError(f"{output} could not be written: {error.strerror or error}.") from error
     finally:
         shutil.rmtree(staged, ignore_errors=True)
-    return Report(runs, {file.name: file for file in Index(folder, document).log_files()}, folder, document.unstarted)
+    return Report.of(Index(folder, document), runs)
 
 
 def check_replaceable(output: Location) -> None:

@@ -30,4 +30,4 @@ def verify_report(location: Location, *, scheduler: str | None = None) -> Report
 
     if not stored_table(index).equals(joined(table for run in runs for table in run_tables(run, descriptions))):
         raise VerdictError(f"The trials in {index.path(TRIALS)} do not follow from the kept logs.")
-    return Report(runs, {file.name: file for file in index.log_files()}, index.folder, index.document.unstarted)
+    return Report.of(index, runs)
