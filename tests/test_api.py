@@ -61,5 +61,5 @@ def test_other_packages_use_only_what_a_package_exports():
         for package in sealed - {path.relative_to(source).parts[0]}
         if f"from inspect_verdict.{package}." in path.read_text()
     ]
-    assert "decide" in sealed
+    assert sealed == {path.parent.name for path in source.glob("*/__init__.py")} - {"cli", "demo"}
     assert reaching == []

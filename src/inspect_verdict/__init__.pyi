@@ -34,7 +34,7 @@ from .render.views import to_html as to_html
 from .render.views import to_junit as to_junit
 from .render.views import to_markdown as to_markdown
 from .runtime.expecting import expect as expect
-from .runtime.run import run as run
+from .runtime.running import run as run
 from .runtime.samples import manifest_dataset as manifest_dataset
 from .runtime.scorers import as_scorer as as_scorer
 from .runtime.stopping import StopEarly as StopEarly

@@ -6,12 +6,13 @@ import pytest
 from inspect_ai.model import ModelOutput, get_model
 
 from inspect_verdict import expect, judges
+from inspect_verdict.runtime.registration import NAMES
 from tests.support import ROOT
 
 PAGE = (ROOT / "docs" / "judges.md").read_text()
 
 
-@pytest.mark.parametrize("name", judges.__all__)
+@pytest.mark.parametrize("name", [name for name in NAMES if name != "spec"])
 def test_each_judge_is_documented_with_its_own_options_and_defaults(name):
     options = signature(getattr(judges, name)).parameters.values()
     shown = [

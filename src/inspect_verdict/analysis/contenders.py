@@ -7,11 +7,9 @@ from dataclasses import dataclass
 from statistics import median_high
 
 from inspect_verdict.analysis.figures import CaseFigures, figures_of, gaps_in, labelled, variant_settings
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import count, listing
+from inspect_verdict.base import VerdictError, count, listing
 from inspect_verdict.decide import Cause, Decision, LoadedPolicy, decide, is_advisory
-from inspect_verdict.evidence.records import Run
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report, Run
 
 
 @dataclass

@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from inspect_verdict.base.files import Location
+from inspect_verdict.base import Location
 from inspect_verdict.decide import (
     Assessment,
     Cause,
@@ -26,8 +26,7 @@ from inspect_verdict.decide import (
     obstacles,
     scopes_of,
 )
-from inspect_verdict.evidence.records import Run, RunInfo
-from inspect_verdict.evidence.store.report import Report, as_report
+from inspect_verdict.evidence import Report, Run, RunInfo, as_report
 
 Evidence = Report | Location | Sequence[Location]
 Numbers = NDArray[np.float64]

@@ -8,11 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspect_verdict.analysis.figures import CONFIDENCE, NO_DIRECTION, CaseFigures, CaseTable, Numbers, scale_of
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.stats.arrays import source_totals
-from inspect_verdict.stats.bounds import Bounds, mean_bounds, rate_bounds
-from inspect_verdict.stats.paired import change_bounds
-from inspect_verdict.stats.ranks import rank_ranges
+from inspect_verdict.base import VerdictError
+from inspect_verdict.stats import Bounds, change_bounds, mean_bounds, rank_ranges, rate_bounds, source_totals
 
 
 @dataclass(frozen=True)

@@ -4,9 +4,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, check_output, is_url, write_atomically
+from inspect_verdict.base import Location, VerdictError, check_output, is_url, redact, write_atomically
 
 CARD = "README.md"
 START, END = "<!-- inspect-verdict:start -->", "<!-- inspect-verdict:end -->"

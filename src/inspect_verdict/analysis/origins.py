@@ -6,12 +6,10 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.base import VerdictError
+from inspect_verdict.cases import CaseManifest
 from inspect_verdict.decide import LoadedPolicy, Scorecard
-from inspect_verdict.evidence.multivon.layout import SavedReport
-from inspect_verdict.evidence.opening import open_log
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report, SavedReport, open_log
 
 _REPO = r"\w[\w.-]*/\w[\w.-]*"
 _FILE = r".*\.(?:jsonl?|csv|tsv|txt|parquet|arrow|xlsx?|ya?ml|gz|zst|zip)"

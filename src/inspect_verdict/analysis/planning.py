@@ -19,13 +19,9 @@ from inspect_verdict.analysis.figures import (
     scale_of,
     variant_settings,
 )
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.text import count
+from inspect_verdict.base import Location, VerdictError, count
 from inspect_verdict.decide import AcceptancePolicy, LoadedPolicy, as_policy, margin_confidence, usage
-from inspect_verdict.stats.bounds import MOST_SOURCES
-from inspect_verdict.stats.power import cases_needed, paired_noise
-from inspect_verdict.stats.reducers import gives_fractions
+from inspect_verdict.stats import MOST_SOURCES, cases_needed, gives_fractions, paired_noise
 
 EPOCHS = (1, 2, 4, 8)
 _FEWEST_SOURCES, _FEWEST_MOVES = 30, 10

@@ -10,14 +10,9 @@ from inspect_verdict.analysis import model_card
 from inspect_verdict.analysis.contenders import contenders_of
 from inspect_verdict.analysis.figures import CaseFigures, Evidence, figures_of, report_of
 from inspect_verdict.analysis.origins import HubDataset, dataset_of, manifest_of, named_datasets
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.text import count, listing, percent, suggest
-from inspect_verdict.base.version import VERSION
+from inspect_verdict.base import VERSION, Location, VerdictError, count, digest_of, listing, percent, redact, suggest
 from inspect_verdict.decide import AcceptancePolicy, Answer, LoadedPolicy, as_policy, counted, is_advisory
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report
 
 
 class PublishedFigure(Struct, frozen=True, kw_only=True):

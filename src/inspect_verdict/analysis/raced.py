@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from inspect_verdict.analysis.contenders import Contender
-from inspect_verdict.base.text import count, percent
+from inspect_verdict.base import count, percent
 from inspect_verdict.decide import Entrant, LoadedPolicy, Race, verify_race
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report
 
 
 @dataclass(frozen=True)

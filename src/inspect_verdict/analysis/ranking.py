@@ -12,12 +12,9 @@ from inspect_verdict.analysis.contenders import Contender, contenders_of
 from inspect_verdict.analysis.figures import CONFIDENCE, TO_THE_CASES, CaseFigures, Evidence, report_of
 from inspect_verdict.analysis.grid import Grid, TaskGrid
 from inspect_verdict.analysis.raced import RaceResult
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.processes import paused_collector
-from inspect_verdict.base.text import count, listing
+from inspect_verdict.base import Location, VerdictError, count, listing, paused_collector
 from inspect_verdict.decide import AcceptancePolicy, Answer, LoadedPolicy, as_policy, counted, is_advisory, usage
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report
 
 Resource = Literal["cost", "tokens", "seconds"]
 _RESOURCES: tuple[Resource, ...] = ("cost", "tokens", "seconds")

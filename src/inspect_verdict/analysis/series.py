@@ -20,13 +20,10 @@ from inspect_verdict.analysis.figures import (
     variant_settings,
 )
 from inspect_verdict.analysis.stability import broken_cases, flaky_cases, mean_where_measured
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.processes import paused_collector
-from inspect_verdict.base.text import count, listing
+from inspect_verdict.base import Location, VerdictError, count, listing, paused_collector
 from inspect_verdict.decide import AcceptancePolicy, LoadedPolicy, as_policy, counted, pair_cases
-from inspect_verdict.evidence.records import RunInfo
-from inspect_verdict.stats.shifts import level_changes
+from inspect_verdict.evidence import RunInfo
+from inspect_verdict.stats import level_changes
 
 _FEWEST_RUNS = 4
 

@@ -5,7 +5,7 @@ from collections.abc import Container
 import numpy as np
 
 from inspect_verdict.analysis.figures import Numbers
-from inspect_verdict.stats.shifts import moves_of
+from inspect_verdict.stats import moves_of
 
 _RELIABLY = 0.8
 

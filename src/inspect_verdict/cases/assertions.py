@@ -7,9 +7,7 @@ from difflib import get_close_matches
 from functools import lru_cache
 from typing import Any
 
-from inspect_verdict.base.canonical import canonical_json
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import VerdictError, canonical_json, clip
 from inspect_verdict.cases.case import Assertion
 from inspect_verdict.cases.formats.delimited import fold
 from inspect_verdict.cases.formats.tables import Row

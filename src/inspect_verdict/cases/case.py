@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
-from inspect_verdict.base.canonical import digest_of, short_label
+from inspect_verdict.base import digest_of, short_label
 from inspect_verdict.cases.values import TRUTH, metadata_as_text
 
 

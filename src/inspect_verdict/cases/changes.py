@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec import Struct
 
-from inspect_verdict.base.text import listing
+from inspect_verdict.base import listing
 from inspect_verdict.cases.case import CaseEntry
 
 Splits = Mapping[str, Iterable[CaseEntry]]

@@ -7,8 +7,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import VerdictError, clip
 from inspect_verdict.cases.case import Case
 from inspect_verdict.cases.values import TRUTH, decoded, text_of
 
@@ -113,3 +112,8 @@ def _letters(cases: list[Case], read: Callable[[str, Sequence[str]], int]) -> li
 
 def _shown(case: Case) -> str:
     return repr(clip(", ".join(case.target), 60))
+
+
+def lettered(choices: Sequence[str]) -> str:
+    """The choices, one a line, as "A) ..."."""
+    return "\n".join(f"{chr(ord('A') + index)}) {choice}" for index, choice in enumerate(choices))

@@ -4,8 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.canonical import canonical_json
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError, canonical_json
 from inspect_verdict.cases.case import Assertion, Case, Message
 
 

@@ -5,9 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import is_url, open_binary, reaching
-from inspect_verdict.base.text import listing, suggest
+from inspect_verdict.base import VerdictError, is_url, listing, open_binary, reaching, suggest
 from inspect_verdict.cases.formats.tables import NAMED_TABLES, suffix_of
 from inspect_verdict.cases.guessing import assertion_columns, columns_in, guess_columns, unused_columns
 from inspect_verdict.cases.manifest import CaseManifest

@@ -7,8 +7,7 @@ from typing import Any
 
 import msgspec
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import listing
+from inspect_verdict.base import VerdictError, listing
 from inspect_verdict.cases.assertions import CHECKED_FIELDS, HEADINGS, is_taken, kind_of
 from inspect_verdict.cases.formats.delimited import fold
 from inspect_verdict.cases.mapping import Columns

@@ -5,8 +5,7 @@ import unicodedata
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import NamedTuple
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip, count
+from inspect_verdict.base import VerdictError, clip, count
 from inspect_verdict.cases.case import Case, CaseEntry, media_hashes
 
 Identified = Sequence[tuple[CaseEntry, Case]]

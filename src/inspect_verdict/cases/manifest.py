@@ -13,12 +13,19 @@ from typing import Any
 import msgspec
 from msgspec import Struct, structs
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, check_output, is_url, read_bytes, write_atomically
-from inspect_verdict.base.processes import paused_collector
-from inspect_verdict.base.text import listing, suggest
+from inspect_verdict.base import (
+    Location,
+    VerdictError,
+    check_output,
+    digest_of,
+    is_url,
+    listing,
+    paused_collector,
+    read_bytes,
+    redact,
+    suggest,
+    write_atomically,
+)
 from inspect_verdict.cases.case import Case, CaseEntry
 from inspect_verdict.cases.changes import Changes, changes_between
 from inspect_verdict.cases.leaks import Identified, refuse_leaks, refuse_repeated_ids

@@ -10,8 +10,7 @@ from unicodedata import normalize
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip, suggest
+from inspect_verdict.base import VerdictError, clip, suggest
 from inspect_verdict.cases.assertions import CHECKED_FIELDS, assertions_of, refuse_file_references
 from inspect_verdict.cases.case import Case
 from inspect_verdict.cases.choices import READINGS, choices_of, targets_are_letters, with_letter_targets

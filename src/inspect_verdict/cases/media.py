@@ -8,9 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import is_url
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import VerdictError, clip, is_url
 from inspect_verdict.cases.case import Media
 from inspect_verdict.cases.values import listed
 

@@ -4,8 +4,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import VerdictError, clip
 from inspect_verdict.cases.case import Media, Message
 from inspect_verdict.cases.media import Fetch, media_of
 from inspect_verdict.cases.tools import calls_of

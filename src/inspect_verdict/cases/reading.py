@@ -4,9 +4,7 @@ from collections.abc import Callable, Iterable
 
 from msgspec.structs import force_setattr
 
-from inspect_verdict.base.canonical import short_label
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import count
+from inspect_verdict.base import VerdictError, count, short_label
 from inspect_verdict.cases.case import Case, CaseEntry
 from inspect_verdict.cases.mapping import RowMapping, cases_of
 from inspect_verdict.cases.sources.opening import Data, PlacedRows

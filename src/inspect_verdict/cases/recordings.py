@@ -7,9 +7,7 @@ from typing import Any
 
 from msgspec import Struct
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import Location, VerdictError, clip
 from inspect_verdict.cases.case import Case, ToolCall
 from inspect_verdict.cases.formats.delimited import fold
 from inspect_verdict.cases.formats.tables import ABSENT, Row, cell, find_cell, no_column, read_rows, suffix_of

@@ -6,8 +6,7 @@ from typing import Protocol
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import is_url
+from inspect_verdict.base import VerdictError, is_url
 from inspect_verdict.cases.changes import Changes
 from inspect_verdict.cases.formats.tables import suffix_of
 from inspect_verdict.cases.mapping import Columns

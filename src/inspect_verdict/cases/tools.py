@@ -1,9 +1,10 @@
 """Tool definitions and calls, from the shapes in which datasets and providers write them."""
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import VerdictError, clip
 from inspect_verdict.cases.case import ToolCall, ToolDefinition
 from inspect_verdict.cases.values import decoded
 
@@ -75,3 +76,15 @@ def _definition(item: Any) -> ToolDefinition:
         f"{clip(repr(item), 80)} is not a tool definition. "
         'Write {"name": ..., "description": ..., "parameters": {...}}.'
     )
+
+
+def offered_names(names: Iterable[str]) -> dict[str, str]:
+    """Map the name under which each tool is offered to its own. Providers refuse one such as "math.factorial"."""
+    own = list(dict.fromkeys(names))
+    offered: dict[str, str] = {}
+    for name in own:
+        safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
+        while safe != name and (safe in own or safe in offered):
+            safe += "_"
+        offered[safe] = name
+    return offered

@@ -13,9 +13,7 @@ from uuid import UUID
 
 import msgspec
 
-from inspect_verdict.base.canonical import canonical_json
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import VerdictError, canonical_json, clip
 
 TRUTH = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 """How Python and spreadsheets write what JSON and Arrow write in lower case."""

@@ -6,9 +6,7 @@ from typing import Any
 
 import click
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import check_output, write_atomically
-from inspect_verdict.base.text import count
+from inspect_verdict.base import VerdictError, check_output, count, write_atomically
 from inspect_verdict.cli.output import json_option, print_json
 from inspect_verdict.cli.policy import evidence_options, policy_from
 from inspect_verdict.cli.run import role_option, seed_type, task_option
@@ -30,9 +28,9 @@ def sample(
 
     The sheet does not show the judge's verdicts.
     """
-    from inspect_verdict.evidence.store.report import Report
+    from inspect_verdict.evidence import Report
     from inspect_verdict.render import label_sheet, one_line
-    from inspect_verdict.stats.order import fresh_seed
+    from inspect_verdict.stats import fresh_seed
 
     check_sheet_name(output)
     seed = fresh_seed() if seed is None else seed
@@ -57,7 +55,7 @@ def sample(
 def calibrate(evidence: tuple[str, ...], labels: str, output: str | None, as_json: bool, **options: Any) -> None:
     """Check a judge against labels; estimate the true pass rate."""
     from inspect_verdict.decide import calibrate as measure
-    from inspect_verdict.evidence.store.report import Report
+    from inspect_verdict.evidence import Report
     from inspect_verdict.render import calibration_text
 
     own = {name: options.pop(name) for name in ("assume_random", "swapped", "encoding")}
@@ -86,9 +84,9 @@ def reliability(evidence: tuple[str, ...], task: str, as_json: bool, **options: 
 
     The model calls are fresh: Inspect's cache is not used.
     """
-    from inspect_verdict.evidence.store.report import Report
+    from inspect_verdict.evidence import Report
     from inspect_verdict.render import reliability_text
-    from inspect_verdict.runtime.reliability import repeat_judge
+    from inspect_verdict.runtime import repeat_judge
 
     own = {name: options.pop(name) for name in ("task_args", "model_roles", "repeats", "size", "seed")}
     own.update(_reading(options))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.cli.destinations import STDOUT
 from inspect_verdict.cli.output import Outputs, output_options
 from inspect_verdict.cli.policy import policy_from
@@ -56,8 +56,7 @@ def check(folder: str, requirements: str | None, commands: tuple[str, ...], repo
         raise VerdictError("A model judges the requirements. Name it with --model-role grader=PROVIDER/MODEL.")
     policy, log_dir = policy_from(options.pop("policy"), ()), options.pop("log_dir")
 
-    from inspect_verdict.runtime.folders import folder_task
-    from inspect_verdict.runtime.run import run
+    from inspect_verdict.runtime import folder_task, run
 
     work = Path(folder).resolve()
     log_dir, report = _places(work, log_dir or os.environ.get("INSPECT_LOG_DIR"), report)

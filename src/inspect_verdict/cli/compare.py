@@ -24,7 +24,7 @@ def compare(baseline: str, candidate: str, latest: bool, **options: Any) -> int:
     or --margin it exits 0 on accept, 1 on reject, and 2 when it is indeterminate.
     """
     from inspect_verdict import compare as compare_runs
-    from inspect_verdict.evidence.store.report import Report
+    from inspect_verdict.evidence import Report
 
     outputs = Outputs.take(options, [baseline, candidate, options["policy"], options["manifest"]])
     confidence = options.pop("confidence")

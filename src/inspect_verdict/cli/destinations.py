@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 import click
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import check_output, is_url, write_atomically
+from inspect_verdict.base import VerdictError, check_output, is_url, write_atomically
 
 STDOUT = "-"
 # How a file of each format begins when it is ours.

@@ -10,8 +10,7 @@ from typing import NoReturn
 
 import click
 
-from inspect_verdict.base import processes
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError, processes
 
 _JOBS = {
     "Start here": {

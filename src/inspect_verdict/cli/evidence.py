@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.cli.output import json_option, print_json
 from inspect_verdict.render import one_line
 
 if TYPE_CHECKING:
-    from inspect_verdict.evidence.store.report import Report
+    from inspect_verdict.evidence import Report
 
 scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Read the logs on this Dask cluster.")
 
@@ -21,7 +21,7 @@ scheduler_option = click.option("--scheduler", metavar="ADDRESS", help="Read the
 @json_option
 def import_(logs: tuple[str, ...], output: str, scheduler: str | None, as_json: bool) -> None:
     """Store logs as a report that keeps them byte for byte."""
-    from inspect_verdict.evidence.store.writing import import_logs
+    from inspect_verdict.evidence import import_logs
 
     _announce("Imported", output, import_logs(logs, output, scheduler=scheduler), as_json)
 
@@ -36,7 +36,7 @@ def verify(report: str, scheduler: str | None, as_json: bool) -> None:
     Exits 0 only if everything is intact and, for a bundle, the decision is the same, whichever it was.
     """
     from inspect_verdict.decide import is_bundle, verify_bundle
-    from inspect_verdict.evidence.store.verify import verify_report
+    from inspect_verdict.evidence import verify_report
 
     if not is_bundle(report):
         _announce("Verified", report, verify_report(report, scheduler=scheduler), as_json)

@@ -22,7 +22,7 @@ def gate(evidence: tuple[str, ...], baseline: str | None, latest: bool, bundle: 
     EVIDENCE is a log, a folder of logs or a report, local or at any fsspec URL.
     Exits 0 on accept, 1 on reject, and 2 when it is indeterminate.
     """
-    from inspect_verdict.evidence.store.report import Report
+    from inspect_verdict.evidence import Report
 
     outputs = Outputs.take(options, [*evidence, baseline, options["policy"], options["manifest"], options["overrides"]])
     policy = policy_from(**options)

@@ -6,14 +6,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.cli.app import app_options, take_app
 from inspect_verdict.cli.output import json_option, print_json
 from inspect_verdict.cli.run import role_option
 from inspect_verdict.render import one_line
 
 if TYPE_CHECKING:
-    from inspect_verdict.starter.project import SystemUnderTest
+    from inspect_verdict.starter import SystemUnderTest
 
 
 @click.command()
@@ -48,10 +48,8 @@ def init(source: str, folder: str, as_json: bool, **options: Any) -> None:
       verdict init tests.xlsx --app http://localhost:8000/chat
       verdict init logs/
     """
-    from inspect_verdict.base.files import is_url
-    from inspect_verdict.starter.evidence import is_evidence, start_from_evidence
-    from inspect_verdict.starter.package import installed_from
-    from inspect_verdict.starter.project import start_from_data
+    from inspect_verdict.base import is_url
+    from inspect_verdict.starter import installed_from, is_evidence, start_from_data, start_from_evidence
 
     if not is_url(source) and not Path(source).exists():
         raise VerdictError(f"{source}: no such file or folder. Name a data file or logs: `verdict init SOURCE`.")
@@ -79,8 +77,8 @@ def init(source: str, folder: str, as_json: bool, **options: Any) -> None:
 
 def _system_under_test(options: dict[str, Any]) -> "SystemUnderTest":
     """Remove from `options` the flags that say what is tested, and what grades it."""
-    from inspect_verdict.runtime.targets.request import BodyTemplate, variables_in, without_credentials
-    from inspect_verdict.starter.project import SystemUnderTest
+    from inspect_verdict.runtime import BodyTemplate, variables_in, without_credentials
+    from inspect_verdict.starter import SystemUnderTest
 
     (app, settings), model, roles = take_app(options), options.pop("model"), options.pop("model_roles") or {}
     grader = roles.pop("grader", None)

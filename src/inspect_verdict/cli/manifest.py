@@ -8,15 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import count, listing
+from inspect_verdict.base import VerdictError, count, listing
 from inspect_verdict.cli.output import json_option, print_json
 from inspect_verdict.render import one_line
 
 if TYPE_CHECKING:
-    from inspect_verdict.cases.changes import Changes
-    from inspect_verdict.cases.manifest import CaseManifest
-    from inspect_verdict.cases.mapping import Columns
+    from inspect_verdict.cases import CaseManifest, Changes, Columns
 
 _output_option = click.option("-o", "--output", required=True, metavar="FILE", help="The manifest to write.")
 _split_option = click.option("--split", "splits", multiple=True, metavar="NAME", help="A split to use. Default: all.")
@@ -70,7 +67,7 @@ def build(source: str, output: str, splits: tuple[str, ...], as_json: bool, **op
     Example:
       verdict manifest build data/ -o cases.json --input question --target answer --source-id document
     """
-    from inspect_verdict.cases.manifest import CaseManifest, check_destination
+    from inspect_verdict.cases import CaseManifest, check_destination
 
     check_destination(output, [source])
     settings = {key: options.pop(key) for key in ("config", "revision", "limit", "encoding", "header", "sheet")}
@@ -88,10 +85,16 @@ def _columns(source: str, splits: tuple[str, ...], settings: dict[str, Any], giv
     """The columns that the flags name, with those of a table of tests that go by their own names."""
     from msgspec.structs import replace
 
-    from inspect_verdict.cases.formats.delimited import fold
-    from inspect_verdict.cases.guessing import assertion_columns, columns_in, describe_columns, guess_columns
-    from inspect_verdict.cases.mapping import Columns
-    from inspect_verdict.cases.sources.opening import DataSource, open_source
+    from inspect_verdict.cases import (
+        Columns,
+        DataSource,
+        assertion_columns,
+        columns_in,
+        describe_columns,
+        fold,
+        guess_columns,
+        open_source,
+    )
 
     tests = given.pop("assertions")
     if given["input"] and (tests is False or not os.path.isfile(source)):
@@ -129,7 +132,7 @@ def update(file: str, revision: str | None, as_json: bool) -> None:
     """
     from msgspec.structs import asdict
 
-    from inspect_verdict.cases.freezing import unread_assertions
+    from inspect_verdict.cases import unread_assertions
 
     before = _load(file)
     with _Progress() as progress:
@@ -241,7 +244,7 @@ def subset(file: str, output: str, size: int, seed: int, splits: tuple[str, ...]
     Example:
       verdict manifest subset cases.json -o smoke.json --size 20
     """
-    from inspect_verdict.cases.manifest import check_destination
+    from inspect_verdict.cases import check_destination
 
     check_destination(output, [file])
     drawn = _load(file).subset(size, seed, splits)
@@ -275,7 +278,7 @@ def push(file: str, destination: str, with_data: bool, public: bool, as_json: bo
 
 
 def _load(file: str) -> "CaseManifest":
-    from inspect_verdict.cases.manifest import CaseManifest
+    from inspect_verdict.cases import CaseManifest
 
     return CaseManifest.load(file)
 

@@ -4,7 +4,7 @@ from importlib.util import find_spec
 
 import click
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 
 
 @click.command()
@@ -18,7 +18,6 @@ def mcp(root: str) -> None:
     """
     if find_spec("mcp") is None or find_spec("mcp.server.mcpserver") is None:
         raise VerdictError("`verdict mcp` needs version 2 of the MCP SDK. Install it with: pip install 'mcp>=2.4,<3'")
-    from inspect_verdict.server.root import Root
-    from inspect_verdict.server.tools import build_server
+    from inspect_verdict.server import Root, build_server
 
     build_server(Root(root)).run("stdio")

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import click
 import msgspec
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.cli.destinations import FORMATS, STDOUT, Destination, check_all, named_in
 from inspect_verdict.render import inert_json
 

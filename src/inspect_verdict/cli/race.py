@@ -5,11 +5,11 @@ from typing import Any
 import click
 from msgspec.structs import replace
 
-from inspect_verdict.base.text import count, percent
+from inspect_verdict.base import count, percent
 from inspect_verdict.decide import AcceptancePolicy, Answer, LoadedPolicy, Race, Subject, verify_race
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report
 from inspect_verdict.render import Outline
-from inspect_verdict.runtime.racing import PickBest
+from inspect_verdict.runtime import PickBest
 
 
 def race_stopper(policy: AcceptancePolicy, settings: dict[str, Any], stopping: dict[str, int]) -> PickBest:

@@ -5,9 +5,8 @@ from typing import Any
 
 import click
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import count
-from inspect_verdict.cases.freezing import holds_cases, open_cases
+from inspect_verdict.base import VerdictError, count
+from inspect_verdict.cases import holds_cases, open_cases
 from inspect_verdict.decide import Decision, Outcome, Subject
 
 

@@ -4,16 +4,14 @@ from typing import TYPE_CHECKING
 
 import click
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import write_atomically
-from inspect_verdict.base.text import count
+from inspect_verdict.base import VerdictError, count, write_atomically
 from inspect_verdict.cli.calibrate import check_sheet_name
 from inspect_verdict.cli.output import json_option, print_json
 from inspect_verdict.render import one_line
 
 if TYPE_CHECKING:
     from inspect_verdict.decide import StoredEvaluation
-    from inspect_verdict.evidence.store.report import Report
+    from inspect_verdict.evidence import Report
 
 
 @click.command()
@@ -35,8 +33,8 @@ def review(
 ) -> None:
     """List the verdicts that a reliance policy escalated and that nobody has settled. No judge is called."""
     from inspect_verdict.decide import awaits_review, evaluations
-    from inspect_verdict.evidence.store.report import Report
-    from inspect_verdict.judging.reliance import ReliancePolicy
+    from inspect_verdict.evidence import Report
+    from inspect_verdict.judging import ReliancePolicy
 
     if unanimous and min_confidence is not None:
         raise VerdictError("Give --min-confidence or --unanimous, not both.")

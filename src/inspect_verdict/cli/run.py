@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.cli.app import app_options, take_app
 from inspect_verdict.cli.output import Outputs, output_options
 from inspect_verdict.cli.policy import baseline_options, policy_from, policy_options
@@ -72,7 +72,7 @@ def run(arguments: tuple[str, ...], report: str | None, baseline: str | None, st
         click.echo(click.get_current_context().get_help())
         return 0
     from inspect_verdict.decide import LoadedPolicy
-    from inspect_verdict.evidence.store.report import Report
+    from inspect_verdict.evidence import Report
 
     only_failed = options.pop("only_failed")
     outputs = Outputs.take(options, [*arguments, baseline, only_failed, options["policy"], options["manifest"]])
@@ -101,10 +101,8 @@ def run(arguments: tuple[str, ...], report: str | None, baseline: str | None, st
 
     from inspect_verdict.cli.race import race_outline, race_stopper
     from inspect_verdict.cli.reruns import as_subset, cases_to_rerun
-    from inspect_verdict.runtime.eval_options import eval_options
-    from inspect_verdict.runtime.racing import PickBest
-    from inspect_verdict.runtime.run import run as evaluate
-    from inspect_verdict.runtime.stopping import StopEarly
+    from inspect_verdict.runtime import PickBest, StopEarly, eval_options
+    from inspect_verdict.runtime import run as evaluate
 
     stop = StopEarly(policy, before, **stopping) if stop_early else None
     with redirect_stdout(sys.stderr):
@@ -125,7 +123,7 @@ def run(arguments: tuple[str, ...], report: str | None, baseline: str | None, st
 
 def _add_table_options(settings: dict[str, Any], table: dict[str, str], split: str | None) -> None:
     """Turn the flags that say how to read a table into arguments of its task."""
-    from inspect_verdict.cases.freezing import holds_cases
+    from inspect_verdict.cases import holds_cases
 
     if not any(map(holds_cases, settings["tasks"] or ())):
         if table:
@@ -141,7 +139,7 @@ def _add_table_options(settings: dict[str, Any], table: dict[str, str], split: s
 
 def _add_app(settings: dict[str, Any], arguments: tuple[str, ...], app: str, given: dict[str, Any]) -> None:
     """Make the app the model under test."""
-    from inspect_verdict.runtime.targets.request import without_credentials
+    from inspect_verdict.runtime import without_credentials
 
     if any(word.partition("=")[0] == "--model" for word in arguments) or settings["task_args"].get("replay"):
         raise click.UsageError("--app is the system under test, so leave out --model and -T replay.")

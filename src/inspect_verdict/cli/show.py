@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.cli.output import json_option, print_json
 from inspect_verdict.cli.policy import evidence_options, policy_from
 from inspect_verdict.render import one_line
@@ -38,7 +38,7 @@ def show(
 
     The policy's flags say how cases are counted, as they do for `verdict gate`.
     """
-    from inspect_verdict.evidence.store.report import Report
+    from inspect_verdict.evidence import Report
 
     failures = failures or by is not None or sheet is not None
     if case_id is not None:
@@ -63,7 +63,7 @@ def show(
 
 
 def _show_case(evidence: tuple[str, ...], case_id: str, as_json: bool) -> None:
-    from inspect_verdict.evidence.store.one_case import report_with_case
+    from inspect_verdict.evidence import report_with_case
     from inspect_verdict.render import case_text, find_case
 
     cases = find_case(report_with_case(evidence, case_id), case_id)
@@ -85,7 +85,7 @@ def _show_failures(counted: "Decision", by: str | None, as_json: bool) -> None:
 
 
 def _write_sheet(counted: "Decision", path: str) -> None:
-    from inspect_verdict.base.files import check_output, write_atomically
+    from inspect_verdict.base import check_output, write_atomically
     from inspect_verdict.render import failures_csv, failures_of
 
     failures = failures_of(counted)

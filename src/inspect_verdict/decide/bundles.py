@@ -8,19 +8,14 @@ from pathlib import Path
 
 import msgspec
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import is_url, read_bytes
-from inspect_verdict.base.text import listing
-from inspect_verdict.base.version import VERSION
+from inspect_verdict.base import VERSION, VerdictError, is_url, listing, read_bytes
 from inspect_verdict.decide.decision import Decision
 from inspect_verdict.decide.documents import Audit
 from inspect_verdict.decide.gate import decide
 from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.policy.files import with_paths, with_paths_beside
 from inspect_verdict.decide.policy.models import AcceptancePolicy
-from inspect_verdict.evidence.store.index import INDEX, file_digest
-from inspect_verdict.evidence.store.verify import verify_report
-from inspect_verdict.evidence.store.writing import import_logs
+from inspect_verdict.evidence import INDEX, file_digest, import_logs, verify_report
 
 SCHEMA = "inspect-verdict.bundle/v1"
 _CONTENTS, _DECISION, _POLICY, _REPORTS = "bundle.json", "decision.json", "policy.json", ("report", "baseline")

@@ -3,8 +3,7 @@
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.processes import paused_collector
+from inspect_verdict.base import Location, paused_collector
 from inspect_verdict.decide.calibration.gating import distrusted
 from inspect_verdict.decide.criteria.comparable import cases_paired, checks_comparable, runs_comparable
 from inspect_verdict.decide.criteria.complete import runs_present
@@ -22,7 +21,7 @@ from inspect_verdict.decide.scorecard.pairing import baseline_run
 from inspect_verdict.decide.scorecard.pairs import PairedRuns, pair_runs
 from inspect_verdict.decide.scorecard.scopes import scopes_of
 from inspect_verdict.decide.stopping.verification import VerifiedStop
-from inspect_verdict.evidence.store.report import Report, as_report
+from inspect_verdict.evidence import Report, as_report
 
 
 @paused_collector()

@@ -10,9 +10,7 @@ from importlib import import_module
 import msgspec
 from msgspec.structs import replace
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.text import clip, count
-from inspect_verdict.base.version import VERSION
+from inspect_verdict.base import VERSION, clip, count, redact
 from inspect_verdict.decide.documents import (
     COMPARISON_SCHEMA,
     DECISION_SCHEMA,
@@ -30,8 +28,7 @@ from inspect_verdict.decide.results import Answer, Assessment, Finding, FindingK
 from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.decide.scorecard.pairs import PairedRuns
 from inspect_verdict.decide.stopping.verification import Stop
-from inspect_verdict.evidence.records import Attempt, Detail
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Attempt, Detail, Report
 
 MOST_QUOTED = 250
 """The document names every regressed case, but quotes only so many a check. The rest stay in the logs."""

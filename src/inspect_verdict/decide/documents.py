@@ -11,7 +11,7 @@ from inspect_verdict.decide.results import Answer, Assessment, Finding
 from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.decide.scorecard.meaning import logged_headline
 from inspect_verdict.decide.stopping.verification import Stop
-from inspect_verdict.evidence.records import LoggedMetric
+from inspect_verdict.evidence import LoggedMetric
 
 DECISION_SCHEMA = "inspect-verdict.decision/v1"
 COMPARISON_SCHEMA = "inspect-verdict.comparison/v1"

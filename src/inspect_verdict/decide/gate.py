@@ -1,7 +1,6 @@
 """The gate: from a report to scorecards, to assessments, to one decision."""
 
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.processes import paused_collector
+from inspect_verdict.base import Location, paused_collector
 from inspect_verdict.decide.compare import comparison_of, pairs_of
 from inspect_verdict.decide.criteria.complete import baseline_given, runs_present
 from inspect_verdict.decide.criteria.exceptions import waivers
@@ -11,7 +10,7 @@ from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.policy.models import AcceptancePolicy, as_policy
 from inspect_verdict.decide.results import as_advice
 from inspect_verdict.decide.runs import assess_run
-from inspect_verdict.evidence.store.report import Report, as_report
+from inspect_verdict.evidence import Report, as_report
 
 
 def gate(

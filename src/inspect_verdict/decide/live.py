@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.gate import decide
 from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.results import Answer
@@ -13,8 +13,7 @@ from inspect_verdict.decide.scorecard.pairs import pair_runs
 from inspect_verdict.decide.stopping.progress import Progress
 from inspect_verdict.decide.stopping.replay import results_of, with_skips
 from inspect_verdict.decide.stopping.rule import RULE, StoppingRule, cannot_stop, listed_tasks
-from inspect_verdict.evidence.records import Run, RunInfo, StopPlan
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report, Run, RunInfo, StopPlan
 
 _UNSETTLED = "the decision stayed open"
 

@@ -6,10 +6,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import count, listing
-from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.base import VerdictError, count, digest_of, listing
+from inspect_verdict.cases import CaseManifest
 from inspect_verdict.decide.calibration.labels import LabelRow
 from inspect_verdict.decide.calibration.overrides import overruled, read_overrides
 from inspect_verdict.decide.calibration.stored import Calibration
@@ -17,8 +15,7 @@ from inspect_verdict.decide.policy.files import with_paths
 from inspect_verdict.decide.policy.models import AcceptancePolicy
 from inspect_verdict.decide.results import Assessment, Subject
 from inspect_verdict.decide.scorecard.cards import Scorecard, build_scorecard
-from inspect_verdict.evidence.records import Run
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report, Run
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from typing import NoReturn, Protocol, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base.text import listing
-from inspect_verdict.stats.bounds import Bounds
+from inspect_verdict.base import listing
+from inspect_verdict.stats import Bounds
 
 
 class FindingKind(StrEnum):

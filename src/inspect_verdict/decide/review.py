@@ -6,14 +6,9 @@ from collections.abc import Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.evidence.records import Attempt, Detail, Fault, Run, RunInfo, Score
-from inspect_verdict.evidence.store.report import Report
-from inspect_verdict.judging.codec import read
-from inspect_verdict.judging.evaluation import Action, Evaluation
-from inspect_verdict.judging.plan import member_path
-from inspect_verdict.judging.reliance import ReliancePolicy
-from inspect_verdict.judging.stored import conclusions, grader_of
+from inspect_verdict.base import VerdictError
+from inspect_verdict.evidence import Attempt, Detail, Fault, Report, Run, RunInfo, Score
+from inspect_verdict.judging import Action, Evaluation, ReliancePolicy, conclusions, grader_of, member_path, read
 
 
 class StoredEvaluation(Struct, frozen=True):

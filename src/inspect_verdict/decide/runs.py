@@ -25,8 +25,7 @@ from inspect_verdict.decide.scorecard.pairs import PairedRuns
 from inspect_verdict.decide.scorecard.scopes import Scope, scopes_of
 from inspect_verdict.decide.stopping.replay import final_risks, verify_stop
 from inspect_verdict.decide.stopping.verification import Stop, VerifiedStop
-from inspect_verdict.evidence.records import Run
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report, Run
 
 
 class AssessedRun(NamedTuple):

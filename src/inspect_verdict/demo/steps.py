@@ -6,11 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from inspect_verdict import compare
-from inspect_verdict.cases.manifest import CaseManifest
-from inspect_verdict.cases.mapping import Columns
+from inspect_verdict.cases import CaseManifest, Columns
 from inspect_verdict.decide import AcceptancePolicy, Comparison, Decision
 from inspect_verdict.render import to_html
-from inspect_verdict.runtime.run import run
+from inspect_verdict.runtime import run
 
 RELEASES = ("SmolLM2-135M-Instruct", "SmolLM2-360M-Instruct")
 MARGIN = 0.05

@@ -10,8 +10,7 @@ from typing import BinaryIO
 import msgspec
 from zstandard import ZstdError
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import open_binary, reaching
+from inspect_verdict.base import VerdictError, open_binary, reaching
 from inspect_verdict.evidence.logs.archive import Archive, check_size, size_limit
 from inspect_verdict.evidence.logs.container import Container, JsonLog, ZippedLog, json_member
 from inspect_verdict.evidence.logs.spans import read_span, value_at

@@ -7,7 +7,7 @@ from sys import intern
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.evidence.logs.attempts import result_of, spent_by
 from inspect_verdict.evidence.logs.container import Container, ZippedLog
 from inspect_verdict.evidence.logs.details import detail_of

@@ -10,10 +10,9 @@ from typing import Literal
 import msgspec
 from msgspec import Struct
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.cases.case import CaseEntry
-from inspect_verdict.cases.stamp import ManifestStamp
-from inspect_verdict.judging.judgment import Status
+from inspect_verdict.base import digest_of
+from inspect_verdict.cases import CaseEntry, ManifestStamp
+from inspect_verdict.judging import Status
 
 
 class Fault(StrEnum):

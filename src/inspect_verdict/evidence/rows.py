@@ -5,8 +5,7 @@ from collections.abc import Iterator
 import msgspec
 from msgspec.structs import asdict
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import clip, redact
 from inspect_verdict.evidence.records import Detail, Result, Run
 
 TEXT_LIMIT = 4000

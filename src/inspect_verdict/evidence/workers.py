@@ -7,8 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.files import file_size, is_url
-from inspect_verdict.base.processes import local_workers, map_locally, map_on_cluster
+from inspect_verdict.base import file_size, is_url, local_workers, map_locally, map_on_cluster
 from inspect_verdict.evidence.logs.log import Log, LogFile
 from inspect_verdict.evidence.reader import LogPart, join_parts, read_part
 from inspect_verdict.evidence.records import Attempt, Detail

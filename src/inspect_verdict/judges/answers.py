@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from inspect_verdict.judging.answer_text import RETRACTION, asks_new_question
+from inspect_verdict.judging import RETRACTION, asks_new_question
 
 _MARK = re.compile(
     r"(?im)\banswer[*_\"']{0,2}(?:[ \t]*[:=]| [-\u2013\u2014] |(?P<prose>[ \t]+(?:is|(?:would|should|must) be)\b:?))"

@@ -6,8 +6,7 @@ from string import ascii_uppercase
 
 from inspect_verdict.judges.answers import earlier_answer, marked_answers, second_thoughts, takes_back
 from inspect_verdict.judges.options import checked
-from inspect_verdict.judging.judge import Description, Judge, Trial
-from inspect_verdict.judging.judgment import Judgment
+from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 _DECORATION = re.compile(
     r"\\(?:text|textbf|mathrm|mathbf|boxed)\b|\\[()\[\]]|[*_`$\"{}\u2705\u2713\u2714]|(?<!\w)'|'(?!\w)"

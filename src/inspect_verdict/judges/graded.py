@@ -4,13 +4,11 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.judges import prompts
 from inspect_verdict.judges.grading import UNCLEAR, AllowedVerdict, GraderQuestion, pass_or_fail
 from inspect_verdict.judges.options import Positive, Text, Texts, checked, listed
-from inspect_verdict.judging.judge import Description, Judge, Trial
-from inspect_verdict.judging.judgment import Code, Judgment, Status
-from inspect_verdict.judging.services import GRADER_ROLE
+from inspect_verdict.judging import GRADER_ROLE, Code, Description, Judge, Judgment, Status, Trial
 
 _CRITERIA = pass_or_fail("every criterion is met", "any criterion is not met")
 _NO_CRITERIA = "There are no criteria: give the judge some, or the case a `rubric` in its metadata."

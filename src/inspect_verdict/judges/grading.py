@@ -8,16 +8,22 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta, defstruct
 from msgspec.structs import replace
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import clip, digest_of, redact
 from inspect_verdict.judges import prompts
 from inspect_verdict.judges.replies import UnreadableReply, read_reply
-from inspect_verdict.judging.findings import Category, Finding, Number, Support
-from inspect_verdict.judging.judge import Description, Trial
-from inspect_verdict.judging.judgment import Code, Judgment, Status
-from inspect_verdict.judging.requirement import Record
-from inspect_verdict.judging.services import Request
+from inspect_verdict.judging import (
+    Category,
+    Code,
+    Description,
+    Finding,
+    Judgment,
+    Number,
+    Record,
+    Request,
+    Status,
+    Support,
+    Trial,
+)
 
 LONGEST_REQUEST = 2_000_000
 _KEPT = 8_000

@@ -10,8 +10,7 @@ from typing import Annotated, ParamSpec, TypeVar, get_type_hints
 import msgspec
 from msgspec import Meta
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import suggest
+from inspect_verdict.base import VerdictError, suggest
 
 P = ParamSpec("P")
 T = TypeVar("T")

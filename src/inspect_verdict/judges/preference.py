@@ -7,11 +7,7 @@ from typing import Literal
 from inspect_verdict.judges import prompts
 from inspect_verdict.judges.grading import UNCLEAR, AllowedVerdict, GraderQuestion
 from inspect_verdict.judges.options import Positive, Text, checked
-from inspect_verdict.judging.answer_text import answer_of
-from inspect_verdict.judging.findings import Category, Finding
-from inspect_verdict.judging.judge import Judge, Trial
-from inspect_verdict.judging.judgment import Code, Judgment, Status
-from inspect_verdict.judging.services import GRADER_ROLE
+from inspect_verdict.judging import GRADER_ROLE, Category, Code, Finding, Judge, Judgment, Status, Trial, answer_of
 
 ORDERS = {"output_first": ("first", "second"), "output_second": ("second", "first")}
 """Each child check, with the place of the output and then of the baseline. Its label is the place that won."""

@@ -1,15 +1,14 @@
 """How a case and a trial are put to a model."""
 
 import json
-import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from inspect_verdict.cases.case import Case, Message, ToolCall
+from inspect_verdict.cases import Case, Message, ToolCall, lettered
 
 if TYPE_CHECKING:
-    from inspect_verdict.judging.judge import Trial
+    from inspect_verdict.judging import Trial
 
 _SYSTEM = """You are grading the work of an AI system.
 
@@ -83,23 +82,6 @@ def _transcript(turns: Sequence[Message]) -> str:
 def context(passages: Sequence[str] | None) -> str:
     """The context as a grader reads it. An empty retrieval is said in words, so that it is judged."""
     return "" if passages is None else "\n\n".join(passages) or "[Nothing was retrieved. The context is empty.]"
-
-
-def lettered(choices: Sequence[str]) -> str:
-    """The choices, one a line, as "A) ..."."""
-    return "\n".join(f"{chr(ord('A') + index)}) {choice}" for index, choice in enumerate(choices))
-
-
-def offered_names(names: Iterable[str]) -> dict[str, str]:
-    """Map the name under which each tool is offered to its own. Providers refuse one such as "math.factorial"."""
-    own = list(dict.fromkeys(names))
-    offered: dict[str, str] = {}
-    for name in own:
-        safe = re.sub(r"[^A-Za-z0-9_-]", "_", name)
-        while safe != name and (safe in own or safe in offered):
-            safe += "_"
-        offered[safe] = name
-    return offered
 
 
 def calls(made: Sequence[ToolCall]) -> str:

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from inspect_verdict.base.strict_json import DECODER
+from inspect_verdict.base import DECODER
 
 T = TypeVar("T")
 

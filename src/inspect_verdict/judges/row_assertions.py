@@ -8,12 +8,8 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip, count
-from inspect_verdict.cases.case import Assertion, Case
-from inspect_verdict.cases.conversations import all_assertions
-from inspect_verdict.cases.stamp import HIDDEN_VARIABLE
-from inspect_verdict.cases.tools import calls_of
+from inspect_verdict.base import VerdictError, clip, count
+from inspect_verdict.cases import HIDDEN_VARIABLE, Assertion, Case, all_assertions, calls_of
 from inspect_verdict.judges.choices import choice
 from inspect_verdict.judges.graded import rubric
 from inspect_verdict.judges.maths.formulas import math
@@ -22,12 +18,20 @@ from inspect_verdict.judges.maths.targets import judge_for_target
 from inspect_verdict.judges.schemas import json_schema
 from inspect_verdict.judges.text import contains, regex
 from inspect_verdict.judges.tools import tool_call_accuracy
-from inspect_verdict.judging.answer_text import without_thinking
-from inspect_verdict.judging.judge import Description, Judge, Trial
-from inspect_verdict.judging.judgment import Judgment, Status
-from inspect_verdict.judging.jury import Jury
-from inspect_verdict.judging.plan import Kind, Plan, storable
-from inspect_verdict.judging.verdict import Verdict, combine
+from inspect_verdict.judging import (
+    Description,
+    Judge,
+    Judgment,
+    Jury,
+    Kind,
+    Plan,
+    Status,
+    Trial,
+    Verdict,
+    combine,
+    storable,
+    without_thinking,
+)
 
 _Test = Callable[[Trial], Awaitable[Judgment]]
 _WORST_FIRST = (Status.FAIL, Status.ERROR, Status.ABSTAIN, Status.PASS)

@@ -3,13 +3,9 @@
 import re
 from typing import Any
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import read_bytes
-from inspect_verdict.base.strict_json import DECODER
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import DECODER, VerdictError, clip, read_bytes
 from inspect_verdict.judges.options import Text, checked
-from inspect_verdict.judging.judge import Description, Judge, Trial
-from inspect_verdict.judging.judgment import Judgment
+from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 _FENCED = re.compile(r"(?is)```(?:json)?(.*)```")
 

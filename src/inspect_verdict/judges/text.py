@@ -6,11 +6,9 @@ import unicodedata
 from collections import Counter
 from typing import Literal
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip, count, listing
+from inspect_verdict.base import VerdictError, clip, count, listing
 from inspect_verdict.judges.options import Count, Share, Text, Texts, checked, compiled, listed
-from inspect_verdict.judging.judge import Description, Judge, Trial
-from inspect_verdict.judging.judgment import Judgment
+from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 _NO_TARGET = "The case has no target."
 _EMPTY = "The answer is empty, so the lack of something in it shows nothing."

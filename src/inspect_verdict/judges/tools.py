@@ -5,13 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from inspect_verdict.base.strict_json import same_value
-from inspect_verdict.base.text import clip, count, listing
-from inspect_verdict.cases.case import ToolCall, without_nulls
+from inspect_verdict.base import clip, count, listing, same_value
+from inspect_verdict.cases import ToolCall, offered_names, without_nulls
 from inspect_verdict.judges.options import checked
-from inspect_verdict.judges.prompts import offered_names
-from inspect_verdict.judging.judge import Description, Judge, Trial
-from inspect_verdict.judging.judgment import Judgment
+from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 Arguments = Literal["exact", "subset", "any_of", "ignore"]
 _OPTIONAL = ""

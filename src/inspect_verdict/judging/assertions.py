@@ -2,9 +2,7 @@
 
 from collections.abc import Callable
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import VerdictError, clip, redact
 from inspect_verdict.judging.evaluation import Evaluation
 from inspect_verdict.judging.judgment import Status
 from inspect_verdict.judging.reliance import ReliancePolicy, evaluate

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.judging.evaluation import Decided, Evaluation, Failed
 from inspect_verdict.judging.judge import Description
 from inspect_verdict.judging.judgment import Judgment

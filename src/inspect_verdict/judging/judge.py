@@ -9,10 +9,8 @@ from typing import Any, TypeVar
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip
-from inspect_verdict.cases.case import Case, Message, ToolCall
+from inspect_verdict.base import VerdictError, clip, redact
+from inspect_verdict.cases import Case, Message, ToolCall
 from inspect_verdict.judging.answer_text import answer_of, without_thinking
 from inspect_verdict.judging.judgment import Code, Judgment, Status
 from inspect_verdict.judging.requirement import Record, Requirement

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.judging.concurrency import gather
 from inspect_verdict.judging.functions import describe_function, function_judge
 from inspect_verdict.judging.judge import Judge, Trial, error_text

@@ -7,10 +7,7 @@ from enum import StrEnum
 import msgspec
 from msgspec.structs import replace
 
-from inspect_verdict.base.canonical import canonical_json
-from inspect_verdict.base.credentials import redact_settings
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import VerdictError, canonical_json, clip, redact_settings
 from inspect_verdict.judging.judge import Description
 from inspect_verdict.judging.requirement import AllOf, Record, Requirement, check_unique
 from inspect_verdict.judging.voting import Voting

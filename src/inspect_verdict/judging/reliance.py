@@ -4,8 +4,7 @@ from collections.abc import Callable, Iterator
 from copy import deepcopy
 from typing import Any
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import listing
+from inspect_verdict.base import VerdictError, listing
 from inspect_verdict.judging.evaluation import Action, Decided, Evaluation, Failed
 from inspect_verdict.judging.functions import describe_function
 from inspect_verdict.judging.judge import Description, error_text

@@ -9,8 +9,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import force_setattr
 
-from inspect_verdict.base.credentials import redact_settings
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError, redact_settings
 
 T = TypeVar("T")
 

@@ -6,8 +6,7 @@ from functools import lru_cache
 import msgspec
 from msgspec import Struct
 
-from inspect_verdict.base.canonical import canonical_json
-from inspect_verdict.base.credentials import redact_settings
+from inspect_verdict.base import canonical_json, redact_settings
 from inspect_verdict.judging.codec import read, read_setup
 from inspect_verdict.judging.evaluation import Evaluation
 from inspect_verdict.judging.judge import Description

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.judging.findings import Invocation
 from inspect_verdict.judging.judgment import Judgment
 

@@ -5,8 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import count, listing
+from inspect_verdict.base import VerdictError, count, listing
 from inspect_verdict.judging.findings import Invocation
 from inspect_verdict.judging.judgment import MACHINERY, Code, Judgment, Status
 from inspect_verdict.judging.plan import Kind, Plan, Until, member_path

@@ -9,8 +9,7 @@ from typing import Any, Literal, get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import count
+from inspect_verdict.base import VerdictError, count
 from inspect_verdict.judging.judge import Description, error_text
 from inspect_verdict.judging.judgment import MACHINERY, Code, Judgment, Status
 from inspect_verdict.judging.requirement import Record

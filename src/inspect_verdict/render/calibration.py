@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from click import style
 
-from inspect_verdict.base.text import count, listing, percent
+from inspect_verdict.base import count, listing, percent
 from inspect_verdict.decide import Calibration, Figure, OrderBias, Reliability
 from inspect_verdict.render.lines import finding_lines, table
 from inspect_verdict.render.plain import one_line

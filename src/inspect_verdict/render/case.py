@@ -8,11 +8,9 @@ from click import style
 from msgspec import Struct
 from msgspec.structs import asdict
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import suggest
-from inspect_verdict.evidence.records import Amendment, Attempt, Detail, RunInfo, TokenUsage, Turn
-from inspect_verdict.evidence.store.report import Report
-from inspect_verdict.judging.codec import from_json
+from inspect_verdict.base import VerdictError, suggest
+from inspect_verdict.evidence import Amendment, Attempt, Detail, Report, RunInfo, TokenUsage, Turn
+from inspect_verdict.judging import from_json
 from inspect_verdict.render.plain import for_terminal, one_line
 from inspect_verdict.render.variants import variants
 from inspect_verdict.render.verdicts import verdict_lines, view_of

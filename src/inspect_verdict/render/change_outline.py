@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
-from inspect_verdict.base.text import count, listing, percent, points
+from inspect_verdict.base import count, listing, percent, points
 from inspect_verdict.decide import (
     OWN_METRICS,
     Answer,

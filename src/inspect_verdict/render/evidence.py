@@ -2,7 +2,7 @@
 
 from click import style
 
-from inspect_verdict.base.text import count, listing
+from inspect_verdict.base import count, listing
 from inspect_verdict.decide import EXPLANATIONS, Decision, by_run
 from inspect_verdict.render.lines import table
 from inspect_verdict.render.outline import run_heading

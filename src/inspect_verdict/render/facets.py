@@ -5,7 +5,7 @@ from zlib import crc32
 
 import msgspec
 
-from inspect_verdict.base.credentials import redact_settings
+from inspect_verdict.base import redact_settings
 from inspect_verdict.render.casebook import Casebook, Sheet
 from inspect_verdict.render.marks import FAILED, REGRESSED, STILL_FAILING, UNMEASURED
 from inspect_verdict.render.plain import one_line

@@ -1,9 +1,9 @@
 """A measurement's figures as plots: its pass rate, its mean score and its metric, each against its own limit."""
 
-from inspect_verdict.base.text import percent
+from inspect_verdict.base import percent
 from inspect_verdict.decide import Measurement
 from inspect_verdict.render.outline import Plot
-from inspect_verdict.stats.bounds import Bounds
+from inspect_verdict.stats import Bounds
 
 AXIS_STARTS = (0.99, 0.95, 0.9, 0.8, 0.5)
 """Large runs have narrow intervals near 100%, which an axis from zero would draw as one dot."""

@@ -6,8 +6,7 @@ from math import isclose
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.text import count, percent
-from inspect_verdict.base.version import VERSION
+from inspect_verdict.base import VERSION, count, percent
 from inspect_verdict.decide import (
     BUDGETS,
     EXPLANATIONS,
@@ -19,7 +18,7 @@ from inspect_verdict.decide import (
     by_run,
     logged_headline,
 )
-from inspect_verdict.evidence.records import RunInfo
+from inspect_verdict.evidence import RunInfo
 from inspect_verdict.render.change_outline import change_outline
 from inspect_verdict.render.figures import AXIS_STARTS, bounded_plot, gated_rate, rate_plot, score_plots, shows_rate
 from inspect_verdict.render.outline import (

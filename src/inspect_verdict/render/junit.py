@@ -5,7 +5,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.text import listing
+from inspect_verdict.base import listing
 from inspect_verdict.decide import Answer, Finding, FindingKind, Standing
 from inspect_verdict.render.outline import Outline
 from inspect_verdict.render.plain import one_line

@@ -4,10 +4,9 @@ import csv
 import io
 from collections.abc import Mapping, Sequence
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.decide import Key, StoredEvaluation, drawn, fingerprinted, metadata_texts, only_run, review_key
-from inspect_verdict.evidence.records import Attempt
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Attempt, Report
 from inspect_verdict.render.plain import visible
 
 _LONGEST_CELL = 32_000

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.render.casebook import Casebook, Sheet
 from inspect_verdict.render.marks import REGRESSED, STANDINGS, Mark
 from inspect_verdict.render.outline import Outline, Reason, Section

@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from inspect_verdict.decide import Answer, FindingKind, Outcome, Standing
-from inspect_verdict.judging.judgment import Status
+from inspect_verdict.judging import Status
 
 Tone = Literal["good", "bad", "unsure", "neutral"]
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 from msgspec import Struct
 
-from inspect_verdict.base.text import count, listing, percent
+from inspect_verdict.base import count, listing, percent
 from inspect_verdict.decide import (
     ALL_CHECKS,
     AcceptancePolicy,
@@ -18,7 +18,7 @@ from inspect_verdict.decide import (
     Scorecard,
     Standing,
 )
-from inspect_verdict.evidence.records import RunInfo
+from inspect_verdict.evidence import RunInfo
 from inspect_verdict.render.marks import ANSWERS, KINDS, Mark, Tone
 
 

@@ -10,8 +10,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from inspect_verdict.base.processes import paused_collector
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count, paused_collector
 from inspect_verdict.render.casebook import Casebook, natural
 from inspect_verdict.render.facets import NOT_PASSED
 from inspect_verdict.render.marks import ORDER, STANDINGS

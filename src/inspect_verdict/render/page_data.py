@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.decide import Finding, FindingKind
 from inspect_verdict.render.casebook import Casebook, Lane
 from inspect_verdict.render.facets import NOT_PASSED, facets_of

@@ -2,8 +2,7 @@
 
 import re
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import clip, redact
 
 # Line separators, bidirectional overrides, and the control and other characters that JSON leaves raw.
 _RAW_IN_JSON = "\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufffe\uffff"

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from inspect_verdict.evidence.records import RunInfo
+from inspect_verdict.evidence import RunInfo
 from inspect_verdict.render.outline import Outline, run_time, run_title
 from inspect_verdict.render.variants import variants
 

@@ -11,14 +11,10 @@ from urllib.parse import quote
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import is_url
-from inspect_verdict.base.text import count
+from inspect_verdict.base import VerdictError, count, is_url, redact
 from inspect_verdict.decide import EXPLANATIONS, CaseResult, Outcome, Scorecard
-from inspect_verdict.evidence.records import Attempt, Detail, Result, Turn
-from inspect_verdict.evidence.store.report import Report
-from inspect_verdict.judging.codec import read
+from inspect_verdict.evidence import Attempt, Detail, Report, Result, Turn
+from inspect_verdict.judging import read
 from inspect_verdict.render.marks import OUTCOMES, Mark
 from inspect_verdict.render.verdicts import VerdictView, view_of
 

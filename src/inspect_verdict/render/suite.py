@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from inspect_verdict.base.text import listing, percent, points
+from inspect_verdict.base import listing, percent, points
 from inspect_verdict.decide import (
     Answer,
     Assessment,
@@ -17,7 +17,7 @@ from inspect_verdict.decide import (
     headline_check,
     variant_of,
 )
-from inspect_verdict.evidence.records import RunInfo
+from inspect_verdict.evidence import RunInfo
 from inspect_verdict.render.figures import rate_plot, score_plots
 from inspect_verdict.render.marks import ANSWERS, STANDINGS, Mark
 from inspect_verdict.render.outline import TaskRow, run_time

@@ -6,7 +6,7 @@ from itertools import groupby
 from click import style
 from msgspec.structs import replace
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.decide import by_run
 from inspect_verdict.render.examples import Examples
 from inspect_verdict.render.lines import case_lines, finding_lines, named_table, table, wrapped

@@ -7,9 +7,7 @@ from click import style
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import count, listing, suggest
+from inspect_verdict.base import VerdictError, count, listing, redact, suggest
 from inspect_verdict.decide import Decision
 from inspect_verdict.render.casebook import Casebook, Sheet
 from inspect_verdict.render.facets import FACETS, METADATA, NOT_PASSED, Facets, facets_of

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 
-from inspect_verdict.base.text import clip, listing
-from inspect_verdict.evidence.records import RunInfo
+from inspect_verdict.base import clip, listing
+from inspect_verdict.evidence import RunInfo
 
 
 def variants(infos: Iterable[RunInfo]) -> dict[str, str]:

@@ -5,12 +5,19 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from inspect_verdict.base.text import count
-from inspect_verdict.judging.evaluation import Evaluation
-from inspect_verdict.judging.judgment import Judgment, Status
-from inspect_verdict.judging.plan import Kind, Plan, Until, member_path
-from inspect_verdict.judging.requirement import Rfc2119
-from inspect_verdict.judging.verdict import Conclusion, Verdict
+from inspect_verdict.base import count
+from inspect_verdict.judging import (
+    Conclusion,
+    Evaluation,
+    Judgment,
+    Kind,
+    Plan,
+    Rfc2119,
+    Status,
+    Until,
+    Verdict,
+    member_path,
+)
 from inspect_verdict.render.plain import one_line
 
 _WIDTH = 100

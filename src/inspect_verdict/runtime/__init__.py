@@ -1,1 +1,6 @@
 """Everything that runs inside Inspect. No other package imports it."""
+
+import lazy_loader
+
+# The names are listed in __init__.pyi, and each is loaded on first use.
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

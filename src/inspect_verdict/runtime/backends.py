@@ -21,13 +21,10 @@ from inspect_ai.model import (
 )
 from inspect_ai.util import JSONSchema, LimitExceededError
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.text import clip
-from inspect_verdict.evidence.logs.signals import limit_of
-from inspect_verdict.judges.replies import is_copied
-from inspect_verdict.judging.findings import Invocation, Usage
-from inspect_verdict.judging.judge import error_text
-from inspect_verdict.judging.services import Reply, Request, Services
+from inspect_verdict.base import clip, redact
+from inspect_verdict.evidence import limit_of
+from inspect_verdict.judges import is_copied
+from inspect_verdict.judging import Invocation, Reply, Request, Services, Usage, error_text
 from inspect_verdict.runtime.roles import check_roles
 from inspect_verdict.runtime.sandbox import reading_tools, sample_workspace
 

@@ -10,7 +10,7 @@ from pathlib import Path
 import anyio.to_thread
 from inspect_ai.util import sandbox
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 
 _MOST_LINKED_BYTES = 10**9
 

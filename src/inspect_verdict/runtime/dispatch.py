@@ -8,7 +8,7 @@ from inspect_ai.scorer import SampleScore
 from msgspec.structs import replace
 
 from inspect_verdict.decide import Progress
-from inspect_verdict.evidence.records import StopPlan
+from inspect_verdict.evidence import StopPlan
 from inspect_verdict.runtime.trials import ERRORED, Flight, score_reader
 
 logger = getLogger(__name__)

@@ -10,19 +10,24 @@ from typing import Any
 
 import anyio
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.cases.case import Case, ToolCall
-from inspect_verdict.cases.tools import calls_of
-from inspect_verdict.cases.values import text_of
-from inspect_verdict.judging.assertions import Expectation
-from inspect_verdict.judging.evaluation import Evaluation
-from inspect_verdict.judging.judge import Trial
-from inspect_verdict.judging.judgment import Judgment
-from inspect_verdict.judging.jury import Jury, Member, Panel, Seat, as_jury
-from inspect_verdict.judging.plan import Kind, Plan
-from inspect_verdict.judging.rules import all_pass
-from inspect_verdict.judging.services import GRADER_ROLE
-from inspect_verdict.judging.verdict import Verdict
+from inspect_verdict.base import VerdictError
+from inspect_verdict.cases import Case, ToolCall, calls_of, text_of
+from inspect_verdict.judging import (
+    GRADER_ROLE,
+    Evaluation,
+    Expectation,
+    Judgment,
+    Jury,
+    Kind,
+    Member,
+    Panel,
+    Plan,
+    Seat,
+    Trial,
+    Verdict,
+    all_pass,
+    as_jury,
+)
 
 
 def expect(

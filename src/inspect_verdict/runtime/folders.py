@@ -9,9 +9,8 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.judges import command
-from inspect_verdict.judges.requirements import spec
+from inspect_verdict.base import VerdictError
+from inspect_verdict.judges import command, spec
 from inspect_verdict.runtime.copies import fill_sandbox
 from inspect_verdict.runtime.scorers import as_scorer
 

@@ -11,9 +11,8 @@ from typing import Any
 from inspect_ai import Task, TaskInfo, list_tasks
 from inspect_ai.util import registry_create
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import suggest
-from inspect_verdict.cases.freezing import holds_cases
+from inspect_verdict.base import VerdictError, suggest
+from inspect_verdict.cases import holds_cases
 from inspect_verdict.runtime.modules import import_file
 from inspect_verdict.runtime.tasks import assertions
 

@@ -10,10 +10,8 @@ from inspect_ai.dataset import Sample
 from inspect_ai.model import ModelOutput
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.judging.judge import Trial
-from inspect_verdict.judging.jury import Jury
-from inspect_verdict.judging.verdict import Verdict
+from inspect_verdict.base import VerdictError
+from inspect_verdict.judging import Jury, Trial, Verdict
 from inspect_verdict.runtime.backends import inspect_services
 from inspect_verdict.runtime.copies import fill_sandbox
 

@@ -5,8 +5,7 @@ from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 from types import ModuleType
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError, digest_of
 
 
 def import_file(file: Path) -> ModuleType:

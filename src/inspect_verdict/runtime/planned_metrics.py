@@ -6,9 +6,7 @@ from typing import Any
 from inspect_ai.log import EvalSpec
 from msgspec.structs import replace
 
-from inspect_verdict.evidence.logs import layout
-from inspect_verdict.evidence.logs.headers import headline_of, metrics_of
-from inspect_verdict.evidence.records import RunInfo
+from inspect_verdict.evidence import RunInfo, headline_of, layout, metrics_of
 from inspect_verdict.runtime.trials import as_logged
 
 

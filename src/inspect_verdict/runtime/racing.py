@@ -6,10 +6,10 @@ from inspect_ai import Task
 from inspect_ai.log import EvalSpec
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.base import VerdictError
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide import AcceptancePolicy, LiveRace
-from inspect_verdict.evidence.records import RaceTerms, RunInfo, StopPlan
+from inspect_verdict.evidence import RaceTerms, RunInfo, StopPlan
 from inspect_verdict.runtime.dispatch import Dispatcher
 from inspect_verdict.runtime.stopping import StopEarly
 

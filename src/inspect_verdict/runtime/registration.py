@@ -14,7 +14,8 @@ from inspect_verdict import judges
 MARK = "inspect_verdict"
 """The option by which a log's header shows that a scorer is ours. `READY` means that the others rebuild it."""
 READY = "ready-made"
-NAMES = (*(name for name in judges.__all__ if name != "judge_for_target"), "spec")
+_NOT_JUDGES = {"ORDERS", "check_assertions", "is_copied", "judge_for_target"}
+NAMES = tuple(name for name in judges.__all__ if name not in _NOT_JUDGES)
 BUILT: dict[str, dict[str, Callable[[], Scorer]]] = defaultdict(dict)
 """What `as_scorer` has made in this process, by name and mark."""
 

@@ -13,8 +13,7 @@ from inspect_ai.log import EvalLog, read_eval_log, read_eval_log_sample, write_e
 from inspect_ai.scorer import Scorer
 from inspect_ai.util import registry_info
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
+from inspect_verdict.base import Location, VerdictError
 from inspect_verdict.decide import (
     AcceptancePolicy,
     Reliability,
@@ -26,10 +25,9 @@ from inspect_verdict.decide import (
     outcomes_again,
     reliability_of,
 )
-from inspect_verdict.evidence.records import Attempt, Check
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Attempt, Check, Report
 from inspect_verdict.runtime.loading import load_tasks
-from inspect_verdict.stats.order import fresh_seed
+from inspect_verdict.stats import fresh_seed
 
 _CACHE_FOLDER = "INSPECT_CACHE_DIR"
 

@@ -4,7 +4,7 @@ import os
 
 from inspect_ai import Task, task
 
-from inspect_verdict.base.files import is_url
+from inspect_verdict.base import is_url
 from inspect_verdict.runtime.tasks import qa
 
 

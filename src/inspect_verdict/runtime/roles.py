@@ -7,7 +7,7 @@ from inspect_ai.model import model_roles
 from inspect_ai.scorer import Scorer
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 
 
 def require_roles(*scorers: Scorer) -> Solver:

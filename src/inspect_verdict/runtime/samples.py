@@ -21,17 +21,25 @@ from inspect_ai.model import (
 from inspect_ai.solver import TaskState
 from inspect_ai.tool import ToolCall as InspectToolCall
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, is_url
-from inspect_verdict.cases.case import Assertion, Case, CaseEntry, Media, Message, ToolCall
-from inspect_verdict.cases.manifest import CaseManifest
-from inspect_verdict.cases.mapping import RowMapping
-from inspect_verdict.cases.media import data_url, from_data_url
-from inspect_verdict.cases.recordings import shared_questions
-from inspect_verdict.cases.stamp import CASE_KEY, ManifestStamp
-from inspect_verdict.cases.tools import calls_of, definitions_of
-from inspect_verdict.cases.values import text_of
+from inspect_verdict.base import Location, VerdictError, is_url, redact
+from inspect_verdict.cases import (
+    CASE_KEY,
+    Assertion,
+    Case,
+    CaseEntry,
+    CaseManifest,
+    ManifestStamp,
+    Media,
+    Message,
+    RowMapping,
+    ToolCall,
+    calls_of,
+    data_url,
+    definitions_of,
+    from_data_url,
+    shared_questions,
+    text_of,
+)
 
 T = TypeVar("T")
 

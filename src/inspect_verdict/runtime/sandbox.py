@@ -5,8 +5,8 @@ import math
 from inspect_ai.tool import ToolDef, ToolError
 from inspect_ai.util import SandboxEnvironment, sandbox, store
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.judging.services import Completed
+from inspect_verdict.base import VerdictError
+from inspect_verdict.judging import Completed
 
 _HAD_SANDBOX_KEY = "verdict_had_sandbox"
 _SECONDS = 60

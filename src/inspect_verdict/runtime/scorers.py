@@ -7,14 +7,11 @@ from typing import Any
 
 from inspect_ai.scorer import Scorer
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.credentials import REDACTED
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.judging.jury import Jury, Member, Seat, as_jury
-from inspect_verdict.judging.reliance import ReliancePolicy
-from inspect_verdict.judging.stored import grader_of
+from inspect_verdict import judges
+from inspect_verdict.base import REDACTED, VerdictError, digest_of
+from inspect_verdict.judging import Jury, Member, ReliancePolicy, Seat, as_jury, grader_of
 from inspect_verdict.runtime.registration import BUILT, MARK, NAMES, READY, register
-from inspect_verdict.runtime.scoring import judge_factory, scorer_of
+from inspect_verdict.runtime.scoring import scorer_of
 
 
 def as_scorer(member: Member, *, name: str | None = None, reliance: ReliancePolicy | None = None) -> Scorer:
@@ -46,7 +43,7 @@ def _ready_options(jury: Jury) -> dict[str, Any] | None:
     plan = jury.plan
     if plan.name not in NAMES or plan.judge is None:
         return None
-    factory = judge_factory(plan.name)
+    factory = getattr(judges, plan.name)
     options = {key: value for key, value in plan.judge.options.items() if key in inspect.signature(factory).parameters}
     with suppress(TypeError, ValueError):
         # A stored option has lost any credential, and a judge must not be swapped for one built without it.

@@ -1,7 +1,6 @@
 """Scoring one sample with a jury: from Inspect's state to a trial, and from the verdict to a score."""
 
 import math
-from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -10,18 +9,19 @@ from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target
 from inspect_ai.solver import TaskState
 
 from inspect_verdict import judges
-from inspect_verdict.cases.case import ToolCall
-from inspect_verdict.cases.stamp import CONTEXT_KEY, NO_OUTPUT_KEY, NO_TRACE_KEY
-from inspect_verdict.cases.values import text_of
-from inspect_verdict.judges.requirements import spec
-from inspect_verdict.judging.codec import to_json
-from inspect_verdict.judging.evaluation import Evaluation
-from inspect_verdict.judging.judge import Trial
-from inspect_verdict.judging.judgment import Judgment
-from inspect_verdict.judging.jury import Jury, Member, Seat
-from inspect_verdict.judging.reliance import ReliancePolicy, evaluate
-from inspect_verdict.judging.stored import VERDICT_KEY
-from inspect_verdict.judging.verdict import Verdict
+from inspect_verdict.cases import CONTEXT_KEY, NO_OUTPUT_KEY, NO_TRACE_KEY, ToolCall, text_of
+from inspect_verdict.judging import (
+    VERDICT_KEY,
+    Evaluation,
+    Judgment,
+    Jury,
+    ReliancePolicy,
+    Seat,
+    Trial,
+    Verdict,
+    evaluate,
+    to_json,
+)
 from inspect_verdict.runtime.backends import inspect_services
 from inspect_verdict.runtime.roles import check_roles
 from inspect_verdict.runtime.samples import case_of, message_of
@@ -30,12 +30,7 @@ from inspect_verdict.runtime.samples import case_of, message_of
 def ready_made(name: str, /, min_confidence: float | None = None, **options: Any) -> Scorer:
     """Build the scorer of a ready-made judge from its name and options."""
     reliance = None if min_confidence is None else ReliancePolicy.confidence(min_confidence)
-    return scorer_of(Seat(judge_factory(name)(**options), name), reliance)
-
-
-def judge_factory(name: str) -> Callable[..., Member]:
-    """The function that builds the ready-made judge of this name."""
-    return spec if name == "spec" else getattr(judges, name)
+    return scorer_of(Seat(getattr(judges, name)(**options), name), reliance)
 
 
 def scorer_of(jury: Jury, reliance: ReliancePolicy | None) -> Scorer:

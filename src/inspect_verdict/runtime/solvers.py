@@ -6,7 +6,7 @@ from inspect_ai.model import get_model
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo, ToolParams
 
-from inspect_verdict.judges.prompts import lettered, offered_names
+from inspect_verdict.cases import lettered, offered_names
 from inspect_verdict.runtime.samples import case_of
 
 _CHOOSE = 'End your reply with the line "ANSWER: " and the letter of your choice.'

@@ -12,17 +12,14 @@ from inspect_ai.log import EvalSpec
 from inspect_ai.scorer import SampleScore
 from inspect_ai.util import EarlyStop
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.base import Location, VerdictError
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide import AcceptancePolicy, LiveRun, LoadedPolicy, as_policy
-from inspect_verdict.evidence.logs.stops import PLAN_KEY
-from inspect_verdict.evidence.records import RunInfo
-from inspect_verdict.evidence.store.report import Report, as_report
+from inspect_verdict.evidence import PLAN_KEY, Report, RunInfo, as_report
 from inspect_verdict.runtime.dispatch import Dispatcher
 from inspect_verdict.runtime.planned_metrics import with_planned_metrics
 from inspect_verdict.runtime.trials import planned_case, planned_run
-from inspect_verdict.stats.order import fresh_seed, seeded_order
+from inspect_verdict.stats import fresh_seed, seeded_order
 
 logger = getLogger(__name__)
 

@@ -9,8 +9,7 @@ from inspect_ai import Task, task
 from inspect_ai.scorer import Scorer
 from inspect_ai.solver import Solver
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import listing, suggest
+from inspect_verdict.base import VerdictError, listing, suggest
 from inspect_verdict.runtime.registration import SCORERS
 from inspect_verdict.runtime.roles import check_while_loading, require_roles, roles_of
 from inspect_verdict.runtime.samples import ASSERTIONS_KEY, dataset_of, manifest_dataset
@@ -117,9 +116,9 @@ def assertions(
         replay_key: The column of `replay` that holds a case's id or input.
         source: A copy of the data to read in place of the manifest's source.
     """
-    from inspect_verdict.cases.freezing import open_cases
-    from inspect_verdict.judges.row_assertions import check_assertions
-    from inspect_verdict.judging.services import GRADER_ROLE
+    from inspect_verdict.cases import open_cases
+    from inspect_verdict.judges import check_assertions
+    from inspect_verdict.judging import GRADER_ROLE
 
     frozen, unused = open_cases(cases, columns or {}, sheet, encoding, split)
     if unused:

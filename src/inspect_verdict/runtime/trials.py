@@ -11,14 +11,18 @@ from inspect_ai.log import EvalSpec, transcript
 from inspect_ai.scorer import SampleScore
 from inspect_ai.util import store
 
-from inspect_verdict.cases.case import CaseEntry
-from inspect_verdict.cases.stamp import NO_OUTPUT_KEY, ManifestStamp
-from inspect_verdict.evidence.logs import layout
-from inspect_verdict.evidence.logs.attempts import result_of
-from inspect_verdict.evidence.logs.identity import case_entry, labels_of
-from inspect_verdict.evidence.logs.scores import ScoreReader
-from inspect_verdict.evidence.logs.transcript import ACTIVITY_EVENTS, read_transcript
-from inspect_verdict.evidence.records import Result, RunInfo
+from inspect_verdict.cases import NO_OUTPUT_KEY, CaseEntry, ManifestStamp
+from inspect_verdict.evidence import (
+    ACTIVITY_EVENTS,
+    Result,
+    RunInfo,
+    ScoreReader,
+    case_entry,
+    labels_of,
+    layout,
+    read_transcript,
+    result_of,
+)
 
 T = TypeVar("T")
 

@@ -11,16 +11,9 @@ from inspect_ai.log import transcript
 from inspect_ai.scorer import Score, Scorer
 from inspect_ai.util import registry_info, span
 
-from inspect_verdict.base.credentials import redact_settings
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip
-from inspect_verdict.evidence.logs import layout
-from inspect_verdict.evidence.logs.scores import score_fault
-from inspect_verdict.evidence.logs.transcript import read_transcript
-from inspect_verdict.judging.findings import check_json
-from inspect_verdict.judging.judge import Description, Judge, Trial
-from inspect_verdict.judging.judgment import Judgment
-from inspect_verdict.judging.stock import STOCK_WORDS
+from inspect_verdict.base import VerdictError, clip, redact_settings
+from inspect_verdict.evidence import layout, read_transcript, score_fault
+from inspect_verdict.judging import STOCK_WORDS, Description, Judge, Judgment, Trial, check_json
 from inspect_verdict.runtime.trials import as_logged, logged_events
 
 

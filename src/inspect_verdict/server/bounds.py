@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import clip
 from inspect_verdict.render import visible
 
 MOST_BYTES = 40_000

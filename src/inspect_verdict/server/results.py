@@ -5,10 +5,9 @@ from itertools import islice
 
 from msgspec.structs import asdict
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import suggest
+from inspect_verdict.base import VerdictError, suggest
 from inspect_verdict.decide import Answer, CaseResult, Cause, Column, Comparison, Decision, Outcome, Scorecard
-from inspect_verdict.evidence.records import Attempt, Detail
+from inspect_verdict.evidence import Attempt, Detail
 
 PAGE = 20
 _TROUBLE = (Outcome.FAILED, Outcome.UNMEASURED)

@@ -10,12 +10,9 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, is_url
+from inspect_verdict.base import Location, VerdictError, is_url
 from inspect_verdict.decide import AcceptancePolicy, Decision
-from inspect_verdict.evidence.records import Run
-from inspect_verdict.evidence.store.index import INDEX, is_report, read_index
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import INDEX, Report, Run, is_report, read_index
 
 _KEPT = 2
 """How many reports stay in memory: a candidate and its baseline."""

@@ -11,8 +11,7 @@ from mcp.types import CallToolResult, TextContent, Tool, ToolAnnotations
 from pydantic import Field
 
 from inspect_verdict import compare
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import suggest
+from inspect_verdict.base import VerdictError, suggest
 from inspect_verdict.render import one_line
 from inspect_verdict.server import results
 from inspect_verdict.server.analysis import analysis_tools

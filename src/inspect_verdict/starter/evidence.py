@@ -2,11 +2,9 @@
 
 from pathlib import Path
 
-from inspect_verdict.base.files import files_under, is_url
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count, files_under, is_url
 from inspect_verdict.decide import AcceptancePolicy, FindingKind
-from inspect_verdict.evidence.store.discovery import is_log
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report, is_log
 from inspect_verdict.starter.limits import policy_for_evidence
 from inspect_verdict.starter.project import POLICY, Started, refuse_existing, write_new
 

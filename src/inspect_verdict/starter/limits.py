@@ -4,7 +4,7 @@ import dataclasses
 from collections.abc import Iterator, Sequence
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.decide import (
     OWN_METRICS,
     AcceptancePolicy,
@@ -17,8 +17,7 @@ from inspect_verdict.decide import (
     is_from_inspect_evals,
     variant_of,
 )
-from inspect_verdict.evidence.records import RunInfo
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report, RunInfo
 from inspect_verdict.starter.policy import quoted
 
 _ANY = 1e300

@@ -7,15 +7,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import is_url
-from inspect_verdict.base.text import count, listing
-from inspect_verdict.cases.case import Case
-from inspect_verdict.cases.guessing import assertion_columns, columns_in, describe_columns, guess_columns
-from inspect_verdict.cases.manifest import CaseManifest
-from inspect_verdict.cases.sources.opening import DataSource, open_source
-from inspect_verdict.judges import judge_for_target
-from inspect_verdict.judges.row_assertions import check_assertions
+from inspect_verdict.base import VerdictError, count, is_url, listing
+from inspect_verdict.cases import (
+    Case,
+    CaseManifest,
+    DataSource,
+    assertion_columns,
+    columns_in,
+    describe_columns,
+    guess_columns,
+    open_source,
+)
+from inspect_verdict.judges import check_assertions, judge_for_target
 from inspect_verdict.starter.package import wheel_name, write_wheel
 from inspect_verdict.starter.policy import policy_for_manifest
 from inspect_verdict.starter.workflow import secrets_for, workflow

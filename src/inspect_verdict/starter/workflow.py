@@ -8,9 +8,7 @@ from importlib.resources import files
 
 from jinja2 import Environment, StrictUndefined
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import is_url
+from inspect_verdict.base import VerdictError, is_url, redact
 
 _PROVIDERS = {
     "anthropic": ("anthropic", "ANTHROPIC_API_KEY"),

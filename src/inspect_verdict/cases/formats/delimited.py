@@ -7,8 +7,7 @@ from functools import lru_cache
 from itertools import chain, islice, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip, count
+from inspect_verdict.base import VerdictError, clip, count
 
 _SEPARATORS = ",;\t|"
 SAMPLE_LINES = 200

@@ -17,10 +17,7 @@ from typing import Any, BinaryIO, cast
 
 import msgspec
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, is_url, open_binary, unreadable
-from inspect_verdict.base.text import listing
+from inspect_verdict.base import Location, VerdictError, is_url, listing, open_binary, redact, unreadable
 from inspect_verdict.cases.formats.delimited import delimited_rows, fold
 from inspect_verdict.cases.values import decoded
 

@@ -13,8 +13,7 @@ from typing import Any, NamedTuple
 from xml.etree.ElementTree import Element, fromstring
 from zipfile import ZipFile
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import listing, suggest
+from inspect_verdict.base import VerdictError, listing, suggest
 from inspect_verdict.cases.formats.cells import shown_text
 from inspect_verdict.cases.formats.delimited import (
     SAMPLE_LINES,

@@ -7,7 +7,7 @@ from typing import Any
 import msgspec
 import yaml
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 
 
 def yaml_document(text: str, name: str) -> Any:

@@ -10,9 +10,7 @@ from urllib.parse import unquote
 
 import msgspec
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import write_atomically
+from inspect_verdict.base import VerdictError, redact, write_atomically
 
 _URL = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)(?:@(refs/(?:pr/\d+|convert/\w+)|[^/]+))?(?:/(.*))?")
 

@@ -15,9 +15,7 @@ from datasets.data_files import EmptyDatasetError, get_data_patterns, resolve_pa
 from datasets.utils.metadata import MetadataConfigs
 from huggingface_hub import DatasetCard, DatasetCardData
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip, listing, suggest
+from inspect_verdict.base import VerdictError, clip, listing, redact, suggest
 from inspect_verdict.cases.formats.arrow import batch_rows, without_padding
 from inspect_verdict.cases.formats.tables import is_table
 from inspect_verdict.cases.sources.card import Contents, Layout, Loader

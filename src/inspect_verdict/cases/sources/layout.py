@@ -11,8 +11,7 @@ from pathlib import Path, PurePosixPath
 from posixpath import basename, dirname
 from tempfile import TemporaryDirectory
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import listing, suggest
+from inspect_verdict.base import VerdictError, listing, suggest
 from inspect_verdict.cases.formats.tables import TABLES, WORKBOOKS, is_table, suffix_of, uncompressed_name
 from inspect_verdict.cases.sources.card import Contents, Layout
 

@@ -15,10 +15,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import files_under, is_url, open_binary, read_bytes, unreadable
-from inspect_verdict.base.text import suggest
+from inspect_verdict.base import VerdictError, files_under, is_url, open_binary, read_bytes, redact, suggest, unreadable
 from inspect_verdict.cases.assertions import HEADINGS
 from inspect_verdict.cases.formats.tables import NAMED_TABLES, TABLES, WORKBOOKS, is_table, rows_in, suffix_of
 from inspect_verdict.cases.mapping import Columns, RowMapping

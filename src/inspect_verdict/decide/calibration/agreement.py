@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.calibration.sampling import answered, drawn
 from inspect_verdict.decide.calibration.stored import Labelling, Selection
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Outcome
-from inspect_verdict.evidence.records import Run
-from inspect_verdict.stats.agreement import Estimate, Judged, corrected_rate, share
+from inspect_verdict.evidence import Run
+from inspect_verdict.stats import Estimate, Judged, corrected_rate, share
 
 NOT_RANDOM = (
     "the labelled cases are not known to be a random sample, so they say nothing about the others",

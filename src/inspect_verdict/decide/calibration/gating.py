@@ -6,7 +6,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.text import count, percent
+from inspect_verdict.base import count, percent
 from inspect_verdict.decide.calibration.agreement import NOT_RANDOM, LabelledVerdicts, Labels, verdicts_of
 from inspect_verdict.decide.calibration.sampling import fingerprinted
 from inspect_verdict.decide.calibration.stored import Calibration
@@ -16,9 +16,8 @@ from inspect_verdict.decide.metrics.metric import SHOWN_CONFIDENCE, Metric
 from inspect_verdict.decide.results import Assessment, Finding, Standing, Subject
 from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.decide.scorecard.scopes import Scope, scopes_of
-from inspect_verdict.evidence.store.report import Report
-from inspect_verdict.stats.agreement import Estimate
-from inspect_verdict.stats.bounds import Bounds, rate_bounds
+from inspect_verdict.evidence import Report
+from inspect_verdict.stats import Bounds, Estimate, rate_bounds
 
 
 @dataclass(frozen=True)

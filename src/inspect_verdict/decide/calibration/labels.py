@@ -4,16 +4,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 from unicodedata import normalize
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.text import clip, listing, suggest
-from inspect_verdict.cases.formats.delimited import fold
-from inspect_verdict.cases.formats.tables import Row, read_rows
-from inspect_verdict.cases.values import text_of
+from inspect_verdict.base import Location, VerdictError, clip, listing, suggest
+from inspect_verdict.cases import Row, fold, read_rows, text_of
 from inspect_verdict.decide.calibration.sampling import Key, answered, drawn, fingerprinted
 from inspect_verdict.decide.calibration.stored import Label, Labelling, Selection
-from inspect_verdict.evidence.records import Run
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report, Run
 
 _CASE_COLUMNS = ("case", "id", "caseid", "sampleid")
 _COLUMNS = ("label", "key", "answer", "epoch", "check", "task", *_CASE_COLUMNS)

@@ -3,10 +3,8 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.text import count, listing
-from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.base import Location, VerdictError, count, listing
+from inspect_verdict.cases import CaseManifest
 from inspect_verdict.decide.calibration.agreement import NOT_RANDOM, LabelledVerdicts, Labels, verdicts_of
 from inspect_verdict.decide.calibration.labels import read_labels
 from inspect_verdict.decide.calibration.orders import BothOrders, from_pairwise, from_two_checks
@@ -18,9 +16,8 @@ from inspect_verdict.decide.results import Finding, Subject
 from inspect_verdict.decide.scorecard.cards import Scorecard, build_scorecard
 from inspect_verdict.decide.scorecard.causes import EXPLANATIONS
 from inspect_verdict.decide.scorecard.outcomes import Cause, Outcome
-from inspect_verdict.evidence.records import Check, Run
-from inspect_verdict.evidence.store.report import Report, as_report
-from inspect_verdict.stats.agreement import Estimate, kappa, share
+from inspect_verdict.evidence import Check, Report, Run, as_report
+from inspect_verdict.stats import Estimate, kappa, share
 
 ONE_SIDED = 0.975
 """Each end of a two-sided 95% interval."""

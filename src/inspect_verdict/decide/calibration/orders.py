@@ -6,12 +6,9 @@ from typing import NamedTuple
 from inspect_verdict.decide.calibration.agreement import verdicts_of
 from inspect_verdict.decide.calibration.sampling import answered
 from inspect_verdict.decide.scorecard.cards import Scorecard
-from inspect_verdict.evidence.records import Check
-from inspect_verdict.evidence.store.report import Report
-from inspect_verdict.judges.preference import ORDERS
-from inspect_verdict.judging.codec import read
-from inspect_verdict.judging.plan import member_path
-from inspect_verdict.judging.verdict import Verdict
+from inspect_verdict.evidence import Check, Report
+from inspect_verdict.judges import ORDERS
+from inspect_verdict.judging import Verdict, member_path, read
 
 
 class BothOrders(NamedTuple):

@@ -6,15 +6,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.text import listing
+from inspect_verdict.base import Location, VerdictError, listing
 from inspect_verdict.decide.calibration.labels import LabelRow, as_shown, label_rows
 from inspect_verdict.decide.calibration.sampling import fingerprinted
 from inspect_verdict.decide.policy.models import AcceptancePolicy, task_matches
 from inspect_verdict.decide.scorecard.meaning import requirements_of
-from inspect_verdict.evidence.records import Attempt, Run, Score
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Attempt, Report, Run, Score
 
 
 def review_key(fingerprint: str) -> str:

@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.decide.calibration.measuring import share_figure
 from inspect_verdict.decide.calibration.stored import Figure
 from inspect_verdict.decide.policy.models import AcceptancePolicy
 from inspect_verdict.decide.scorecard.cards import Column, Scorecard, build_scorecard
 from inspect_verdict.decide.scorecard.outcomes import Outcome
-from inspect_verdict.evidence.records import Check, Run
+from inspect_verdict.evidence import Check, Run
 
 SCHEMA = "inspect-verdict.reliability/v1"
 

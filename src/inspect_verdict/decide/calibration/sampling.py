@@ -7,17 +7,21 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import count, listing, suggest
-from inspect_verdict.cases.values import text_of
-from inspect_verdict.evidence.logs.identity import given_sample
-from inspect_verdict.evidence.logs.layout import LoggedMessage, Sample, decode
-from inspect_verdict.evidence.multivon.layout import SavedReport
-from inspect_verdict.evidence.opening import open_log
-from inspect_verdict.evidence.records import Attempt, Detail, Run
-from inspect_verdict.evidence.store.report import Report
-from inspect_verdict.stats.order import seeded_order
+from inspect_verdict.base import VerdictError, count, digest_of, listing, suggest
+from inspect_verdict.cases import text_of
+from inspect_verdict.evidence import (
+    Attempt,
+    Detail,
+    LoggedMessage,
+    Report,
+    Run,
+    Sample,
+    SavedReport,
+    decode,
+    given_sample,
+    open_log,
+)
+from inspect_verdict.stats import seeded_order
 
 
 class Key(NamedTuple):

@@ -5,11 +5,9 @@ from enum import StrEnum
 import msgspec
 from msgspec import Struct
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, check_output, read_bytes, write_atomically
+from inspect_verdict.base import Location, VerdictError, check_output, digest_of, read_bytes, write_atomically
 from inspect_verdict.decide.results import Finding
-from inspect_verdict.evidence.records import Check
+from inspect_verdict.evidence import Check
 
 SCHEMA = "inspect-verdict.calibration/v1"
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.decide.criteria.threshold import Threshold
 from inspect_verdict.decide.metrics.usage import Resource, usage
 from inspect_verdict.decide.results import Assessment, Standing

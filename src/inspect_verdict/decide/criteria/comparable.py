@@ -6,7 +6,7 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.decide.criteria.complete import run_shortfalls
 from inspect_verdict.decide.criteria.coverage import Coverage, too_few
 from inspect_verdict.decide.criteria.readable import check_shortfalls

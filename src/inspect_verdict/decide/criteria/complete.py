@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 import msgspec
 
-from inspect_verdict.base.text import count, listing, suggest
+from inspect_verdict.base import count, listing, suggest
 from inspect_verdict.decide.policy.models import AcceptancePolicy
 from inspect_verdict.decide.results import Assessment, Finding, Subject
 from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.decide.scorecard.causes import EXPLANATIONS
 from inspect_verdict.decide.scorecard.outcomes import Cause
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report
 
 
 def runs_present(report: Report) -> Assessment:

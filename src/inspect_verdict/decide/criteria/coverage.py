@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from inspect_verdict.base.text import count, percent
+from inspect_verdict.base import count, percent
 from inspect_verdict.decide.results import Assessment, Finding, Subject
 from inspect_verdict.decide.scorecard.causes import EXPLANATIONS
 from inspect_verdict.decide.scorecard.outcomes import ERRORS, Cause, Outcome

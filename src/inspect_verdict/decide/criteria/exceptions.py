@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.text import count, listing
+from inspect_verdict.base import count, listing
 from inspect_verdict.decide.criteria.comparable import of_baseline
 from inspect_verdict.decide.policy.models import Waiver, task_matches
 from inspect_verdict.decide.results import Assessment, Finding, Subject

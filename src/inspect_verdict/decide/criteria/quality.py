@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from inspect_verdict.base.text import count, percent
+from inspect_verdict.base import count, percent
 from inspect_verdict.decide.criteria.risk import Risk, rate_is_estimated
 from inspect_verdict.decide.criteria.threshold import Threshold
 from inspect_verdict.decide.metrics.figure import figure, unfit_for_log

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.text import listing, suggest
+from inspect_verdict.base import listing, suggest
 from inspect_verdict.decide.results import Assessment, Finding
 from inspect_verdict.decide.scorecard.cards import Column, Scorecard, is_pinned_grader
 from inspect_verdict.decide.scorecard.causes import EXPLANATIONS

@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.decide.criteria.risk import Risk
 from inspect_verdict.decide.criteria.threshold import Threshold
 from inspect_verdict.decide.metrics.change import logged_change, mean_change, rate_change

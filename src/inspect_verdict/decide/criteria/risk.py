@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from inspect_verdict.base.text import percent
+from inspect_verdict.base import percent
 from inspect_verdict.decide.metrics.metric import SHOWN_CONFIDENCE
 from inspect_verdict.decide.policy.models import AcceptancePolicy
 from inspect_verdict.decide.scorecard.pairs import PairedRuns

@@ -3,12 +3,11 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 
-from inspect_verdict.base.text import listing, suggest
+from inspect_verdict.base import listing, suggest
 from inspect_verdict.decide.policy.models import AcceptancePolicy, TaskRequirement, task_matches
 from inspect_verdict.decide.results import Assessment, Subject, as_advice
 from inspect_verdict.decide.scorecard.variants import is_variant
-from inspect_verdict.evidence.records import RunInfo
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report, RunInfo
 
 
 def counted(report: Report, policy: AcceptancePolicy) -> Report:

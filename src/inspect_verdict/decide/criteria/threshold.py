@@ -6,11 +6,11 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.decide.criteria.risk import Risk
 from inspect_verdict.decide.metrics.metric import SHOWN_CONFIDENCE, Metric
 from inspect_verdict.decide.results import Assessment, Finding, FindingKind, Standing, Subject
-from inspect_verdict.stats.bounds import more_sources
+from inspect_verdict.stats import more_sources
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,10 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from inspect_verdict.base.text import points
+from inspect_verdict.base import points
 from inspect_verdict.decide.metrics.metric import Metric, totals_by_source
 from inspect_verdict.decide.scorecard.paired import PairedCase, PairedScope, rate_rise, rise
-from inspect_verdict.stats.bounds import Sources, average, mean_bounds
-from inspect_verdict.stats.paired import Flips, change_bounds, net_changes
-from inspect_verdict.stats.reducers import gives_fractions
+from inspect_verdict.stats import Flips, Sources, average, change_bounds, gives_fractions, mean_bounds, net_changes
 
 
 def rate_change(scope: PairedScope, hidden: int = 0) -> Metric:

@@ -13,8 +13,7 @@ from inspect_verdict.decide.metrics.metric import Metric
 from inspect_verdict.decide.policy.keys import Better
 from inspect_verdict.decide.scorecard.paired import PairedScope
 from inspect_verdict.decide.scorecard.pairs import PairedRuns
-from inspect_verdict.stats.bounds import Bounds
-from inspect_verdict.stats.paired import detectable_change, holm, mean_change_p, net_changes, sign_flip_p
+from inspect_verdict.stats import Bounds, detectable_change, holm, mean_change_p, net_changes, sign_flip_p
 
 
 class CasePair(Struct, frozen=True, gc=False):

@@ -9,7 +9,7 @@ from inspect_verdict.decide.metrics.rate import pass_rate
 from inspect_verdict.decide.scorecard.meaning import OWN_METRICS
 from inspect_verdict.decide.scorecard.reading import CheckReader
 from inspect_verdict.decide.scorecard.scopes import Scope
-from inspect_verdict.stats.reducers import counts_successes
+from inspect_verdict.stats import counts_successes
 
 
 def figure(scope: Scope) -> Metric:

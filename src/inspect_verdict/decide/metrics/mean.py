@@ -6,12 +6,11 @@ from functools import partial
 from math import fsum
 from operator import attrgetter
 
-from inspect_verdict.base.text import percent
+from inspect_verdict.base import percent
 from inspect_verdict.decide.metrics.metric import Metric, totals_by_source
 from inspect_verdict.decide.scorecard.outcomes import CaseResult
 from inspect_verdict.decide.scorecard.scopes import Scope
-from inspect_verdict.stats.bounds import Bounds, Sources, mean_bounds
-from inspect_verdict.stats.reducers import counts_successes
+from inspect_verdict.stats import Bounds, Sources, counts_successes, mean_bounds
 
 
 def mean_score(scope: Scope) -> Metric:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.metrics.figure import figure
 from inspect_verdict.decide.metrics.mean import mean_score
 from inspect_verdict.decide.metrics.metric import Metric
@@ -14,8 +14,7 @@ from inspect_verdict.decide.policy.keys import Better
 from inspect_verdict.decide.scorecard.meaning import OWN_METRICS
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Cause, Outcome
 from inspect_verdict.decide.scorecard.scopes import Scope
-from inspect_verdict.stats.bounds import Bounds
-from inspect_verdict.stats.repeats import pass_hat_k
+from inspect_verdict.stats import Bounds, pass_hat_k
 
 
 class Repeats(Struct, frozen=True):

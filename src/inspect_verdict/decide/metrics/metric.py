@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from inspect_verdict.stats.bounds import Bounds
+from inspect_verdict.stats import Bounds
 
 SHOWN_CONFIDENCE = 0.95
 """Of the intervals that are shown when the policy sets no `confidence`."""

@@ -3,13 +3,12 @@
 from collections.abc import Callable
 from operator import attrgetter
 
-from inspect_verdict.base.text import count, percent
+from inspect_verdict.base import count, percent
 from inspect_verdict.decide.metrics.mean import mean_of
 from inspect_verdict.decide.metrics.metric import Metric
 from inspect_verdict.decide.scorecard.outcomes import Outcome
 from inspect_verdict.decide.scorecard.scopes import Scope
-from inspect_verdict.stats.bounds import Sources, rate_bounds, typical_size
-from inspect_verdict.stats.reducers import gives_fractions
+from inspect_verdict.stats import Sources, gives_fractions, rate_bounds, typical_size
 
 
 def pass_rate(scope: Scope) -> Metric:

@@ -5,7 +5,7 @@ from math import ceil, fsum
 from typing import Literal, NamedTuple
 
 from inspect_verdict.decide.metrics.metric import Metric
-from inspect_verdict.evidence.records import Run
+from inspect_verdict.evidence import Run
 
 Resource = Literal["cost", "tokens", "seconds"]
 

@@ -6,9 +6,7 @@ from typing import Annotated, Any, ClassVar, Self, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip, suggest
+from inspect_verdict.base import VerdictError, clip, redact, suggest
 
 Flag = Annotated[bool, Field(strict=True)]
 Number = Annotated[float, Field(strict=True, allow_inf_nan=False)]

@@ -5,9 +5,7 @@ import tomllib
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, is_url, read_bytes
-from inspect_verdict.base.strict_json import DECODER
+from inspect_verdict.base import DECODER, Location, VerdictError, is_url, read_bytes
 
 _FILE_KEYS = ("manifest", "calibration", "overrides")
 

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from inspect_verdict.base.text import suggest
+from inspect_verdict.base import suggest
 from inspect_verdict.decide.policy.base import Count, Flag, Name, Number, Rate, Table
-from inspect_verdict.stats.reducers import NAMES, reducer_named
+from inspect_verdict.stats import NAMES, reducer_named
 
 Value = Flag | Number | Annotated[str, Field(strict=True)]
 Better = Literal["higher", "lower"]

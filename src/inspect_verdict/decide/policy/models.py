@@ -10,17 +10,15 @@ from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.text import suggest
+from inspect_verdict.base import Location, VerdictError, suggest
 from inspect_verdict.decide.policy.base import Amount, Confidence, File, Flag, Name, Number, Rate, Table
 from inspect_verdict.decide.policy.files import add_flags, read_settings, with_paths, with_paths_beside
 from inspect_verdict.decide.policy.keys import FigureKeys, ScoreKeys, ThresholdKeys
-from inspect_verdict.evidence.logs.signals import LIMITS
+from inspect_verdict.evidence import LIMITS
 
 if TYPE_CHECKING:
     from inspect_verdict.decide.decision import Decision
-    from inspect_verdict.evidence.store.report import Report
+    from inspect_verdict.evidence import Report
 
 
 class TrialScope(StrEnum):

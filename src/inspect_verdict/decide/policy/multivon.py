@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.decide.policy.base import Count, Flag, Name, Rate, Table
 
 SCHEMA = "multivon.policy/v1"

@@ -9,8 +9,7 @@ from math import fsum, isclose
 from operator import attrgetter
 from statistics import fmean
 
-from inspect_verdict.cases.case import CaseEntry
-from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.cases import CaseEntry, CaseManifest
 from inspect_verdict.decide.policy.models import AcceptancePolicy, CheckRequirement, SliceRequirement, task_matches
 from inspect_verdict.decide.results import Subject
 from inspect_verdict.decide.scorecard.expected import expected_cases, with_labels
@@ -26,8 +25,8 @@ from inspect_verdict.decide.scorecard.meaning import (
 )
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Cause, History, Outcome, unmeasured
 from inspect_verdict.decide.scorecard.reading import AllChecksReader, CheckReader, Reader
-from inspect_verdict.evidence.records import Attempt, Check, Run
-from inspect_verdict.stats.reducers import reducer_named
+from inspect_verdict.evidence import Attempt, Check, Run
+from inspect_verdict.stats import reducer_named
 
 _WAIVED = CaseResult(Outcome.NOT_APPLICABLE, waived=True)
 

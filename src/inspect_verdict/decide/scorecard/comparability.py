@@ -5,9 +5,9 @@ from typing import Any
 
 import msgspec
 
-from inspect_verdict.base.text import clip, listing
+from inspect_verdict.base import clip, listing
 from inspect_verdict.decide.scorecard.meaning import Meaning
-from inspect_verdict.evidence.records import Check, RunInfo
+from inspect_verdict.evidence import Check, RunInfo
 
 _STOCK_ENGINE = "inspect_ai "
 

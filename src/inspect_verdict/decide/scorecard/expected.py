@@ -7,12 +7,11 @@ from operator import attrgetter
 import msgspec
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.cases.case import CaseEntry
-from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.base import VerdictError
+from inspect_verdict.cases import CaseEntry, CaseManifest
 from inspect_verdict.decide.policy.models import AcceptancePolicy
 from inspect_verdict.decide.scorecard.grouping import AttemptsByCase
-from inspect_verdict.evidence.records import Run
+from inspect_verdict.evidence import Run
 
 
 def expected_cases(

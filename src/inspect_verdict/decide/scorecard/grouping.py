@@ -7,9 +7,9 @@ from itertools import compress, count, islice, pairwise
 from operator import attrgetter, ne
 from typing import TypeVar
 
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.scorecard.outcomes import History
-from inspect_verdict.evidence.records import Attempt
+from inspect_verdict.evidence import Attempt
 
 T = TypeVar("T", bound=Hashable)
 

@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import listing
+from inspect_verdict.base import VerdictError, listing
 from inspect_verdict.decide.policy.keys import Better
 from inspect_verdict.decide.policy.models import AcceptancePolicy, CheckRequirement
 from inspect_verdict.decide.scorecard.directions import (
@@ -19,8 +18,8 @@ from inspect_verdict.decide.scorecard.directions import (
     task_suggests_harm,
     words_of,
 )
-from inspect_verdict.evidence.records import Check, LoggedMetric, RunInfo
-from inspect_verdict.stats.reducers import counts_successes, reducer_named
+from inspect_verdict.evidence import Check, LoggedMetric, RunInfo
+from inspect_verdict.stats import counts_successes, reducer_named
 
 ALL_CHECKS = "all_checks"
 OWN_METRICS = ("accuracy", "mean")

@@ -4,7 +4,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
-from inspect_verdict.evidence.records import Result
+from inspect_verdict.evidence import Result
 
 
 class Outcome(StrEnum):

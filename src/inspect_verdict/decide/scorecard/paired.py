@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.results import Subject
 from inspect_verdict.decide.scorecard.cards import Column
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Outcome

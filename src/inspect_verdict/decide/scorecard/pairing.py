@@ -4,13 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import listing
+from inspect_verdict.base import VerdictError, digest_of, listing
 from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.decide.scorecard.outcomes import CaseResult
-from inspect_verdict.evidence.records import Run
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report, Run
 
 Link = tuple[int | None, int | None]
 """A case's place in the baseline's card and in the candidate's. None where that run never got to it."""

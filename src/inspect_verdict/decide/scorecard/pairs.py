@@ -8,8 +8,8 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.cases.manifest import CaseManifest
+from inspect_verdict.base import VerdictError
+from inspect_verdict.cases import CaseManifest
 from inspect_verdict.decide.policy.models import (
     AcceptancePolicy,
     BaselineRequirement,
@@ -27,8 +27,7 @@ from inspect_verdict.decide.scorecard.paired import Grades, PairedCase, PairedSc
 from inspect_verdict.decide.scorecard.pairing import CasePairing, pair_cases, pair_prompts
 from inspect_verdict.decide.scorecard.reading import AllChecksReader
 from inspect_verdict.decide.scorecard.scopes import Limits
-from inspect_verdict.evidence.records import Result, Run
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import Report, Result, Run
 
 
 @dataclass(frozen=True)

@@ -12,10 +12,9 @@ from inspect_verdict.decide.policy.keys import Value
 from inspect_verdict.decide.policy.models import AcceptancePolicy, TrialScope
 from inspect_verdict.decide.scorecard.meaning import Meaning
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Cause, History, Outcome, unmeasured
-from inspect_verdict.evidence.records import Fault, Result, Score
-from inspect_verdict.judging.judgment import Status
-from inspect_verdict.judging.stock import STOCK_WORDS
-from inspect_verdict.stats.reducers import reducer_named
+from inspect_verdict.evidence import Fault, Result, Score
+from inspect_verdict.judging import STOCK_WORDS, Status
+from inspect_verdict.stats import reducer_named
 
 _PRECEDENCE = {cause: rank for rank, cause in enumerate(Cause)}
 _FAULTS = {

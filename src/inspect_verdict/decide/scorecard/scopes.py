@@ -10,7 +10,7 @@ from operator import attrgetter
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.policy.models import SliceRequirement
 from inspect_verdict.decide.results import Subject
 from inspect_verdict.decide.scorecard.cards import Column, Scorecard, folded_tag

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from inspect_verdict.evidence.records import RunInfo
+from inspect_verdict.evidence import RunInfo
 
 
 def variant_of(info: RunInfo, runs: Sequence[RunInfo]) -> str:

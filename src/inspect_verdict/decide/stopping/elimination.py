@@ -13,8 +13,8 @@ from inspect_verdict.decide.scorecard.scopes import scopes_of
 from inspect_verdict.decide.stopping.means import RATE, Quantity
 from inspect_verdict.decide.stopping.requirements import NO_SCALE, figure_quantity
 from inspect_verdict.decide.stopping.rule import cannot_stop
-from inspect_verdict.evidence.records import Run
-from inspect_verdict.stats.betting import Bet
+from inspect_verdict.evidence import Run
+from inspect_verdict.stats import Bet
 
 
 class Elimination:

@@ -10,8 +10,7 @@ from inspect_verdict.decide.metrics.measurement import Measurement, measure
 from inspect_verdict.decide.metrics.metric import Metric
 from inspect_verdict.decide.metrics.rate import pass_rate
 from inspect_verdict.decide.scorecard.scopes import Scope
-from inspect_verdict.stats.betting import anytime_bounds
-from inspect_verdict.stats.bounds import Bounds
+from inspect_verdict.stats import Bounds, anytime_bounds
 
 
 def after_stop(counted: Measurement, reached: Scope, last_epoch: bool) -> Measurement:

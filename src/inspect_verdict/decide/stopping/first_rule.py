@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.criteria.risk import Risk
 from inspect_verdict.decide.criteria.threshold import Threshold
 from inspect_verdict.decide.metrics.change import flips_metric
@@ -12,7 +12,7 @@ from inspect_verdict.decide.scorecard.paired import PairedScope
 from inspect_verdict.decide.scorecard.scopes import Scope
 from inspect_verdict.decide.stopping.hurdles import Sides
 from inspect_verdict.decide.stopping.means import RATE_CHANGE, MarginWatch
-from inspect_verdict.stats.sequential import Draws
+from inspect_verdict.stats import Draws
 
 
 class FlipsWatch(MarginWatch):

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.scorecard.outcomes import CaseResult
 from inspect_verdict.decide.stopping.elimination import Elimination, race_card, raced_on
 from inspect_verdict.decide.stopping.progress import Progress
 from inspect_verdict.decide.stopping.rule import RULE
-from inspect_verdict.evidence.records import Check, RaceTerms, Result, RunInfo, StopPlan
+from inspect_verdict.evidence import Check, RaceTerms, Result, RunInfo, StopPlan
 
 _MOST_UNSCORED = 10
 

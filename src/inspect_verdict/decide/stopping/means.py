@@ -6,15 +6,14 @@ from math import fsum
 from operator import attrgetter
 from typing import NamedTuple
 
-from inspect_verdict.base.text import count, percent
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.base import count, percent
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.scorecard.outcomes import CaseResult
 from inspect_verdict.decide.scorecard.paired import PairedScope
 from inspect_verdict.decide.scorecard.scopes import Scope
 from inspect_verdict.decide.stopping.hurdles import Sides
 from inspect_verdict.decide.stopping.watches import SHARED_SOURCES, Watch
-from inspect_verdict.stats.betting import Bet
-from inspect_verdict.stats.bounds import Bounds
+from inspect_verdict.stats import Bet, Bounds
 
 
 class Quantity(NamedTuple):

@@ -6,12 +6,12 @@ from functools import lru_cache
 import msgspec
 from msgspec.structs import replace
 
-from inspect_verdict.base.canonical import canonical_json
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.base import canonical_json
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.scorecard.cards import Scorecard
-from inspect_verdict.evidence.records import Attempt, Check, Result, Run, RunInfo, StopPlan
-from inspect_verdict.stats.order import seeded_order
+from inspect_verdict.evidence import Attempt, Check, Result, Run, RunInfo, StopPlan
+from inspect_verdict.stats import seeded_order
 
 
 class Progress:

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 import msgspec
 from msgspec import Struct
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.stopping.elimination import Elimination, race_card, raced_on
 from inspect_verdict.decide.stopping.replay import plan_mismatch
 from inspect_verdict.decide.stopping.rule import RULE
-from inspect_verdict.evidence.records import RaceTerms, Run, StopPlan
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.evidence import RaceTerms, Report, Run, StopPlan
 
 
 class Entrant(Struct, frozen=True, kw_only=True):

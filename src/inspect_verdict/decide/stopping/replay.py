@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.decide.criteria.risk import Risks
 from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.results import Answer, Assessment
@@ -13,8 +13,8 @@ from inspect_verdict.decide.scorecard.pairs import PairedRuns
 from inspect_verdict.decide.scorecard.scopes import scopes_of
 from inspect_verdict.decide.stopping.rule import FIRST_RULE, RULE, StoppingRule, cannot_stop, listed_tasks
 from inspect_verdict.decide.stopping.verification import Stop, VerifiedStop
-from inspect_verdict.evidence.records import StopPlan
-from inspect_verdict.stats.order import seeded_order
+from inspect_verdict.evidence import StopPlan
+from inspect_verdict.stats import seeded_order
 
 
 def verify_stop(card: Scorecard, pair: PairedRuns | None, loaded: LoadedPolicy) -> VerifiedStop | Assessment | None:

@@ -11,8 +11,7 @@ from inspect_verdict.decide.scorecard.scopes import Scope
 from inspect_verdict.decide.stopping.hurdles import Sides
 from inspect_verdict.decide.stopping.means import RATE, RATE_CHANGE, MarginWatch, MeanWatch, Quantity
 from inspect_verdict.decide.stopping.watches import RateWatch, RegressionWatch, Watch
-from inspect_verdict.stats.bounds import Bounds
-from inspect_verdict.stats.reducers import counts_successes, gives_fractions
+from inspect_verdict.stats import Bounds, counts_successes, gives_fractions
 
 NO_SCALE = "its mean needs a `scale`, since a score that was not run could be anything"
 FROM_LOG = "its figure is the task's own, which only the full run gives"

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.criteria.budgets import BUDGETS
 from inspect_verdict.decide.criteria.risk import Risk, Risks
 from inspect_verdict.decide.policy.models import AcceptancePolicy, task_matches

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base.text import count, percent
+from inspect_verdict.base import count, percent
 from inspect_verdict.decide.metrics.measurement import Measurement, measure
 from inspect_verdict.decide.metrics.metric import SHOWN_CONFIDENCE
 from inspect_verdict.decide.results import Answer, Assessment, FindingKind, Standing, Subject

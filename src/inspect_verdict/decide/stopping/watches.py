@@ -3,8 +3,8 @@
 from bisect import bisect_left
 from collections.abc import Container
 
-from inspect_verdict.base.text import count, percent
-from inspect_verdict.cases.case import CaseEntry
+from inspect_verdict.base import count, percent
+from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.criteria.risk import Risk
 from inspect_verdict.decide.criteria.threshold import Threshold
 from inspect_verdict.decide.metrics.rate import rate_metric
@@ -12,7 +12,7 @@ from inspect_verdict.decide.scorecard.outcomes import ERRORS, CaseResult, Cause,
 from inspect_verdict.decide.scorecard.paired import PairedScope
 from inspect_verdict.decide.scorecard.scopes import Scope
 from inspect_verdict.decide.stopping.hurdles import Hurdles, Sides
-from inspect_verdict.stats.sequential import Draws, fewest_passes, most_unseen
+from inspect_verdict.stats import Draws, fewest_passes, most_unseen
 
 SHARED_SOURCES = "its bounds depend on how results group within sources, which only the full run shows"
 

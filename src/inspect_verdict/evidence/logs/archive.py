@@ -12,7 +12,7 @@ from typing import BinaryIO
 import zstandard
 from msgspec import Struct
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 
 LIMIT_VARIABLE = "VERDICT_MAX_MEMBER_BYTES"
 _DEFAULT_LIMIT = 16 * 2**30

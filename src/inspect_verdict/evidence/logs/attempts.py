@@ -7,7 +7,7 @@ from inspect_verdict.evidence.logs.scores import ScoreReader
 from inspect_verdict.evidence.logs.signals import limit_of
 from inspect_verdict.evidence.logs.transcript import Activity, Transcript, exchange, output_of, resolved
 from inspect_verdict.evidence.records import Result, TokenUsage
-from inspect_verdict.judging.services import GRADER_ROLE
+from inspect_verdict.judging import GRADER_ROLE
 
 
 class Ending(NamedTuple):

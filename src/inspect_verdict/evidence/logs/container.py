@@ -7,7 +7,7 @@ from typing import BinaryIO, Protocol
 import msgspec
 from msgspec import Raw
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.evidence.logs.archive import Archive, Member
 from inspect_verdict.evidence.logs.layout import Header, decode
 from inspect_verdict.evidence.logs.spans import outline, read_span

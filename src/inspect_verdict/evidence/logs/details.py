@@ -5,8 +5,7 @@ from typing import Any
 
 from msgspec import Raw, Struct
 
-from inspect_verdict.base.canonical import canonical_json
-from inspect_verdict.base.credentials import redact
+from inspect_verdict.base import canonical_json, redact
 from inspect_verdict.evidence.logs.attempts import ending_of
 from inspect_verdict.evidence.logs.identity import target_texts
 from inspect_verdict.evidence.logs.layout import Edit, Given, LoggedMessage, LoggedScore, Sample, decode

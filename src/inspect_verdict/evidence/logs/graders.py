@@ -4,8 +4,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from inspect_verdict.base.canonical import canonical_json
-from inspect_verdict.base.credentials import redact_settings
+from inspect_verdict.base import canonical_json, redact_settings
 from inspect_verdict.evidence.logs.layout import Event, Sample, decode
 from inspect_verdict.evidence.logs.signals import GRADER_CUT_OFF, limit_of
 from inspect_verdict.evidence.logs.transcript import Activity, exchange, output_of

@@ -6,8 +6,7 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from inspect_verdict.base.canonical import canonical_json, short_label
-from inspect_verdict.base.credentials import redact_settings
+from inspect_verdict.base import canonical_json, redact_settings, short_label
 from inspect_verdict.evidence.logs.graders import TRANSPORT
 from inspect_verdict.evidence.logs.layout import Header, Headline
 from inspect_verdict.evidence.records import LoggedMetric

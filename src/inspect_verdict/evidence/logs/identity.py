@@ -6,9 +6,8 @@ from typing import Any
 import msgspec
 from msgspec import Raw
 
-from inspect_verdict.base.canonical import canonical_json, digest_of, short_label
-from inspect_verdict.cases.case import CaseEntry
-from inspect_verdict.cases.stamp import CASE_KEY
+from inspect_verdict.base import canonical_json, digest_of, short_label
+from inspect_verdict.cases import CASE_KEY, CaseEntry
 from inspect_verdict.evidence.logs.layout import Given, Sample, decode
 from inspect_verdict.evidence.logs.transcript import events_of, resolved
 

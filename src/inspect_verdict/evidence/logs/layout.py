@@ -6,9 +6,9 @@ from typing import Annotated, Any, Literal, TypeVar, overload
 import msgspec
 from msgspec import Meta, Raw, Struct, field
 
-from inspect_verdict.cases.stamp import CONTEXT_KEY, NO_OUTPUT_KEY
+from inspect_verdict.cases import CONTEXT_KEY, NO_OUTPUT_KEY
 from inspect_verdict.evidence.records import Amendment, TokenUsage
-from inspect_verdict.judging.stored import VERDICT_KEY
+from inspect_verdict.judging import VERDICT_KEY
 
 T = TypeVar("T")
 ABSENT = Raw()

@@ -6,16 +6,13 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
-from inspect_verdict.base.canonical import canonical_json
-from inspect_verdict.base.credentials import redact_settings
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError, canonical_json, redact_settings
 from inspect_verdict.evidence.logs.graders import GRADER_FAILED, grader_failure, grader_model
 from inspect_verdict.evidence.logs.layout import Header, LoggedScore, Sample
 from inspect_verdict.evidence.logs.signals import GRADER_CUT_OFF, GRADER_REASONS, MODEL_REASONS, OPERATOR_REASONS
 from inspect_verdict.evidence.logs.transcript import Activity
 from inspect_verdict.evidence.records import Check, Fault, GraderModel, Score
-from inspect_verdict.judging.judgment import Status
-from inspect_verdict.judging.stored import Summary, summarise
+from inspect_verdict.judging import Status, Summary, summarise
 
 _GRADE_NOT_FOUND = "Grade not found in model output"
 _VERDICT_VALUES = {Status.PASS: "C", Status.FAIL: "I"}

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from inspect_verdict.base.credentials import redact
+from inspect_verdict.base import redact
 from inspect_verdict.evidence.logs.layout import Sample, decode
 from inspect_verdict.evidence.logs.transcript import events_of, resolved, text_in
 from inspect_verdict.evidence.records import Turn

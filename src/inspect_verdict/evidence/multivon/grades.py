@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from inspect_verdict.evidence.multivon.layout import Execution, Grade, InspectEnding, SavedRow, SavedTrial
 from inspect_verdict.evidence.records import Result, Score
-from inspect_verdict.judging.judgment import Status
+from inspect_verdict.judging import Status
 
 _VOTE = re.compile(r"avg over \d+ runs \(passed (\d+)/(\d+)\)")
 _ERROR_REASONS = ("[judge unavailable", "[evaluator error")

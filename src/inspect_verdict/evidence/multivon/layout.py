@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Raw, Struct, ValidationError
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.evidence.logs.layout import Count, Epoch, Limit, decode
 
 START = re.compile(rb'\{(?:"schema":"multivon\.report/|"suite":"[^"]*","model":"[^"]*","summary":\{"total":)')

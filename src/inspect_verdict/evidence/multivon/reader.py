@@ -6,10 +6,7 @@ from functools import lru_cache
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.canonical import canonical_json, digest_of, short_label
-from inspect_verdict.base.credentials import redact, redact_settings
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import VerdictError, canonical_json, clip, digest_of, redact, redact_settings, short_label
 from inspect_verdict.evidence.logs.identity import labels_of
 from inspect_verdict.evidence.logs.layout import Config, Dataset, Header, Spec
 from inspect_verdict.evidence.logs.log import Log, LogFile, LoggedAttempt

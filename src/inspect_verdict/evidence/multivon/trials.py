@@ -8,7 +8,7 @@ from hashlib import sha256
 import msgspec
 from msgspec import Raw
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.evidence.multivon.layout import SavedRow, SavedTrial
 
 _SCHEMA = "multivon.trial/v1"

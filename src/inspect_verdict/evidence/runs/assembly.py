@@ -7,9 +7,8 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.cases.stamp import ManifestStamp
+from inspect_verdict.base import VerdictError, digest_of
+from inspect_verdict.cases import ManifestStamp
 from inspect_verdict.evidence.logs.attempts import is_cancellation
 from inspect_verdict.evidence.logs.headers import headline_of, metrics_of, settings_of
 from inspect_verdict.evidence.logs.log import Log, LoggedAttempt

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from datetime import UTC, datetime
 from pathlib import PurePosixPath
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.evidence.logs.log import Log
 from inspect_verdict.evidence.runs.names import SHARD
 

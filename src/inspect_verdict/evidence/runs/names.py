@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from pathlib import PurePosixPath
 
-from inspect_verdict.base.files import is_url
+from inspect_verdict.base import is_url
 from inspect_verdict.evidence.logs.log import LogFile
 
 SHARD = re.compile(r"(.*\.shards)(/[^/]+/[^/]+)$")

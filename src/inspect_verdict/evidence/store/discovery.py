@@ -6,9 +6,7 @@ from pathlib import PurePosixPath
 import msgspec
 from msgspec import Raw
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import files_under, open_binary, reaching, read_bytes
-from inspect_verdict.base.folders import STAGING_SUFFIX
+from inspect_verdict.base import STAGING_SUFFIX, VerdictError, files_under, open_binary, reaching, read_bytes
 from inspect_verdict.evidence.logs.layout import decode
 from inspect_verdict.evidence.logs.log import LogFile
 from inspect_verdict.evidence.multivon import layout as multivon

@@ -10,10 +10,17 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, exists, files_under, read_blocks, read_bytes
-from inspect_verdict.base.folders import STAGING_SUFFIX, Upload
+from inspect_verdict.base import (
+    STAGING_SUFFIX,
+    Location,
+    Upload,
+    VerdictError,
+    digest_of,
+    exists,
+    files_under,
+    read_blocks,
+    read_bytes,
+)
 from inspect_verdict.evidence.logs.log import LogFile
 from inspect_verdict.evidence.records import RunInfo, Unstarted
 

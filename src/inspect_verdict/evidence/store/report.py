@@ -6,10 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.processes import paused_collector
-from inspect_verdict.base.text import count, listing
+from inspect_verdict.base import Location, VerdictError, count, listing, paused_collector
 from inspect_verdict.evidence.logs.log import LogFile
 from inspect_verdict.evidence.reader import read_details
 from inspect_verdict.evidence.records import Attempt, Detail, Run, RunInfo, Unstarted
@@ -19,7 +16,7 @@ from inspect_verdict.evidence.store.discovery import find_logs
 from inspect_verdict.evidence.store.index import Index, is_report, read_index
 from inspect_verdict.evidence.store.sets import unstarted_tasks
 from inspect_verdict.evidence.workers import read_logs
-from inspect_verdict.stats.bounds import preload
+from inspect_verdict.stats import preload
 
 
 @dataclass(frozen=True)
@@ -99,7 +96,7 @@ class Report:
 
     def to_dataset(self) -> Any:
         """The rows of `to_pandas` as a Hugging Face `Dataset`."""
-        from inspect_verdict.cases.sources.huggingface import to_dataset
+        from inspect_verdict.cases import to_dataset
 
         return to_dataset(self._table())
 

@@ -4,8 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError, digest_of
 from inspect_verdict.evidence.logs.log import Log
 from inspect_verdict.evidence.records import Run
 from inspect_verdict.evidence.runs.linking import header_links

@@ -7,8 +7,7 @@ from pathlib import PurePosixPath
 import msgspec
 from msgspec import Struct
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import files_under, read_bytes
+from inspect_verdict.base import VerdictError, files_under, read_bytes
 from inspect_verdict.evidence.logs.layout import decode
 from inspect_verdict.evidence.records import Run, Unstarted
 from inspect_verdict.evidence.runs.assembly import run_id

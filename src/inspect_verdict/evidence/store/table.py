@@ -10,7 +10,7 @@ import msgspec
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from inspect_verdict.base.files import read_bytes
+from inspect_verdict.base import read_bytes
 from inspect_verdict.evidence.records import Attempt, Result, Run
 from inspect_verdict.evidence.rows import Descriptions, rows
 from inspect_verdict.evidence.store.index import TRIALS, Index

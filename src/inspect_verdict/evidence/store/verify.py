@@ -3,11 +3,7 @@
 import os
 from typing import Any
 
-from inspect_verdict.base.credentials import REDACTED
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.processes import paused_collector
-from inspect_verdict.base.text import listing
+from inspect_verdict.base import REDACTED, Location, VerdictError, listing, paused_collector
 from inspect_verdict.evidence.runs.assembly import assemble_runs
 from inspect_verdict.evidence.store.index import INDEX, LOGS, TRIALS, is_report, read_index
 from inspect_verdict.evidence.store.report import Report

@@ -10,13 +10,24 @@ from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, exists, files_under, fingerprint, is_url, reaching, read_blocks
-from inspect_verdict.base.folders import STAGING_SUFFIX, Upload, swap_in, sync
-from inspect_verdict.base.processes import paused_collector
-from inspect_verdict.base.text import listing
-from inspect_verdict.base.version import VERSION
+from inspect_verdict.base import (
+    STAGING_SUFFIX,
+    VERSION,
+    Location,
+    Upload,
+    VerdictError,
+    digest_of,
+    exists,
+    files_under,
+    fingerprint,
+    is_url,
+    listing,
+    paused_collector,
+    reaching,
+    read_blocks,
+    swap_in,
+    sync,
+)
 from inspect_verdict.evidence.logs.log import Log, LogFile
 from inspect_verdict.evidence.records import Run
 from inspect_verdict.evidence.rows import Descriptions

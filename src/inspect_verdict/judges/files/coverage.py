@@ -6,12 +6,11 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 from inspect_verdict.judges.files.equivalence import parse_xml
 from inspect_verdict.judges.files.workspace import check_relative_path, content_of, run_command
 from inspect_verdict.judges.options import Positive, Text, Texts, checked
-from inspect_verdict.judging.judge import Description, Judge, Trial
-from inspect_verdict.judging.judgment import Judgment
+from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 Points = Annotated[float, Meta(ge=0, le=100)]
 _BASELINE_KEY = "baseline_coverage"

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
-from inspect_verdict.base.strict_json import DECODER
+from inspect_verdict.base import DECODER
 
 if TYPE_CHECKING:
     from xml.etree.ElementTree import Element

@@ -3,16 +3,11 @@
 from collections.abc import Callable
 from hashlib import sha256
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import files_under, read_bytes
-from inspect_verdict.base.strict_json import same_value
-from inspect_verdict.base.text import count, listing
+from inspect_verdict.base import VerdictError, count, digest_of, files_under, listing, read_bytes, same_value
 from inspect_verdict.judges.files.equivalence import Malformed, meaning
 from inspect_verdict.judges.files.workspace import content_of
 from inspect_verdict.judges.options import Text, checked
-from inspect_verdict.judging.judge import Description, Judge, Trial
-from inspect_verdict.judging.judgment import Judgment
+from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 _LITTER = frozenset({".git", "__pycache__", ".DS_Store"})
 

@@ -6,13 +6,10 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import count
+from inspect_verdict.base import VerdictError, count, redact
 from inspect_verdict.judges.files.pipes import CUT_OFF, has_pipe, negates_pipe, shell_arguments
 from inspect_verdict.judges.options import Positive, Text, Texts, checked, compiled
-from inspect_verdict.judging.judge import Description, Judge, Trial
-from inspect_verdict.judging.judgment import Judgment
+from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 _CANNOT_RUN = (126, 127)
 """A shell's exit codes for a program that it cannot find or execute."""

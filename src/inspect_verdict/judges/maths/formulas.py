@@ -4,14 +4,13 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import clip
 from inspect_verdict.judges.answers import gives_up, without_confidence
 from inspect_verdict.judges.maths.formula_text import Formula, final_formulas, target_formula, without_subject
 from inspect_verdict.judges.maths.math_pool import Equality, compare_formulas
 from inspect_verdict.judges.options import checked
 from inspect_verdict.judges.prompts import question
-from inspect_verdict.judging.judge import Description, Judge, Trial
-from inspect_verdict.judging.judgment import Judgment
+from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 _BEST_FIRST = (
     Equality.EQUAL,

@@ -10,7 +10,7 @@ from pathlib import Path
 import anyio
 from anyio.lowlevel import RunVar
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 
 _MOST_WORKERS = 2
 _idle: list["subprocess.Popen[str]"] = []

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from msgspec import Meta
 
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import clip
 from inspect_verdict.judges.answers import (
     GIVES_UP,
     MarkedAnswer,
@@ -23,8 +23,7 @@ from inspect_verdict.judges.maths.measures import need_converting
 from inspect_verdict.judges.maths.numerals import Doubt, WrittenNumber, numbers_in, plain_notation, with_digits
 from inspect_verdict.judges.options import checked
 from inspect_verdict.judges.prompts import question
-from inspect_verdict.judging.judge import Description, Judge, Trial
-from inspect_verdict.judging.judgment import Judgment
+from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 _USE_MATH = "For formulas, use the judge `math`."
 _SENTENCE_END = re.compile(r"(?:[.?\u3002]|(?<!\d)!)[*\"]{0,2}\s|\n|(?<=\d!) (?=[A-Z])")

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from fractions import Fraction
 
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import clip
 from inspect_verdict.judges.answers import BOUND, DENIAL, MODIFIER
 from inspect_verdict.judges.maths.measures import Measure, measure_of, need_converting
 

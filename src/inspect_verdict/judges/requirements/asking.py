@@ -10,17 +10,25 @@ import msgspec
 from msgspec import Meta, Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.text import clip, listing
+from inspect_verdict.base import clip, digest_of, listing, redact
 from inspect_verdict.judges import prompts
 from inspect_verdict.judges.grading import LONGEST_REQUEST
 from inspect_verdict.judges.replies import UnreadableReply, read_reply
-from inspect_verdict.judging.findings import Invocation
-from inspect_verdict.judging.judge import Description, Trial, ask_each_grader, majority
-from inspect_verdict.judging.judgment import Code, Judgment
-from inspect_verdict.judging.requirement import CustomSpecification, Keyword, Record, Requirement, Rfc2119
-from inspect_verdict.judging.services import Request
+from inspect_verdict.judging import (
+    Code,
+    CustomSpecification,
+    Description,
+    Invocation,
+    Judgment,
+    Keyword,
+    Record,
+    Request,
+    Requirement,
+    Rfc2119,
+    Trial,
+    ask_each_grader,
+    majority,
+)
 
 _TASK = (
     "Decide, for each requirement below, whether the work meets it. Judge each on its own, from evidence alone. "

@@ -7,15 +7,12 @@ from hashlib import sha256
 from itertools import count
 from pathlib import PurePath
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location, read_bytes
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import Location, VerdictError, clip, read_bytes
 from inspect_verdict.judges.requirements import wording
 from inspect_verdict.judges.requirements.markdown import BOLD, CODE, Block, plain, read_blocks
 from inspect_verdict.judges.requirements.passages import ID, Passage, passages
 from inspect_verdict.judges.requirements.wording import Notation, is_statement
-from inspect_verdict.judging.requirement import Requirement, Rfc2119, Source
-from inspect_verdict.judging.voting import check_choice
+from inspect_verdict.judging import Requirement, Rfc2119, Source, check_choice
 
 MAX_DOCUMENT = 2**20
 _ENTRY = re.compile(r"(?i)(UC\d+-(?:AC|RULE)-?\d+|RULE-\d+)(?:[:.]?$|(?:[:.]\s|\s)[\s:\u2013\u2014-]*(.*))")

@@ -8,22 +8,34 @@ from typing import ClassVar, Literal
 
 from msgspec.structs import replace
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.base.text import listing, suggest
+from inspect_verdict.base import Location, VerdictError, listing, suggest
 from inspect_verdict.judges.options import Count, Positive, Text, Texts, checked, listed
 from inspect_verdict.judges.requirements.asking import RosterAnswers, RosterQuestion
 from inspect_verdict.judges.requirements.documents import read_requirements
 from inspect_verdict.judges.requirements.wording import Notation
-from inspect_verdict.judging.concurrency import gather
-from inspect_verdict.judging.functions import describe_function
-from inspect_verdict.judging.judge import Judge, Trial, error_text
-from inspect_verdict.judging.judgment import Code, Judgment, Status
-from inspect_verdict.judging.jury import Assignment, Jury, Member
-from inspect_verdict.judging.plan import Kind, Plan
-from inspect_verdict.judging.requirement import Keyword, Requirement, check_unique
-from inspect_verdict.judging.services import GRADER_ROLE
-from inspect_verdict.judging.verdict import Verdict, combine, judge_verdict, rejected_verdict
+from inspect_verdict.judging import (
+    GRADER_ROLE,
+    Assignment,
+    Code,
+    Judge,
+    Judgment,
+    Jury,
+    Keyword,
+    Kind,
+    Member,
+    Plan,
+    Requirement,
+    Status,
+    Trial,
+    Verdict,
+    check_unique,
+    combine,
+    describe_function,
+    error_text,
+    gather,
+    judge_verdict,
+    rejected_verdict,
+)
 
 
 class RosterJury(Jury):

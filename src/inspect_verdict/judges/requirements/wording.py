@@ -4,7 +4,7 @@ import re
 from typing import Literal
 
 from inspect_verdict.judges.requirements.markdown import BOLD, CODE
-from inspect_verdict.judging.requirement import Ears, Keyword
+from inspect_verdict.judging import Ears, Keyword
 
 Notation = Literal["ears", "rfc2119"]
 

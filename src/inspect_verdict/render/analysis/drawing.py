@@ -6,7 +6,7 @@ from importlib.resources import files
 from click import style
 
 from inspect_verdict.analysis import Publication, Ranking, RunHistory, SamplePlan
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.render import markdown
 from inspect_verdict.render.analysis.brief import Brief, Topic
 from inspect_verdict.render.analysis.history import history_brief

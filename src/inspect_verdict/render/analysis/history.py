@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from inspect_verdict.analysis import RunHistory, Series
-from inspect_verdict.base.text import count, listing
+from inspect_verdict.base import count, listing
 from inspect_verdict.render.analysis.brief import Axis, Brief, Chart, Dot, Topic, bounds, number
 from inspect_verdict.render.marks import Tone
 

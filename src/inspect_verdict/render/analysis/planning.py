@@ -1,7 +1,7 @@
 """A plan as a brief: the designs, and where the noise comes from."""
 
 from inspect_verdict.analysis import SamplePlan
-from inspect_verdict.base.text import count, percent
+from inspect_verdict.base import count, percent
 from inspect_verdict.render.analysis.brief import Brief, Topic, dollars
 
 

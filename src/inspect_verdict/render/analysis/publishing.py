@@ -1,7 +1,7 @@
 """A publication as a brief: its figures, and where they went."""
 
 from inspect_verdict.analysis import Publication
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.render.analysis.brief import Brief, Topic, bounds, number
 from inspect_verdict.render.marks import ANSWERS, Tone
 

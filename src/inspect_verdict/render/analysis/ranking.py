@@ -4,7 +4,7 @@ from collections.abc import Callable
 from math import ceil, floor, log10
 
 from inspect_verdict.analysis import RankedModel, Ranking
-from inspect_verdict.base.text import count
+from inspect_verdict.base import count
 from inspect_verdict.render.analysis.brief import Axis, Brief, Chart, Dot, Topic, bounds, dollars, number
 from inspect_verdict.render.marks import ANSWERS, Tone
 

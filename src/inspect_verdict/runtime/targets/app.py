@@ -11,11 +11,8 @@ from inspect_ai.model import ChatMessage, ChatMessageAssistant, GenerateConfig, 
 from inspect_ai.tool import ToolChoice, ToolInfo
 from inspect_ai.util import store
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import count
-from inspect_verdict.cases.recordings import SystemReply
-from inspect_verdict.cases.stamp import CONTEXT_KEY, NO_TRACE_KEY
+from inspect_verdict.base import VerdictError, count, redact
+from inspect_verdict.cases import CONTEXT_KEY, NO_TRACE_KEY, SystemReply
 from inspect_verdict.runtime.samples import inspect_calls
 from inspect_verdict.runtime.targets.function import FunctionApp
 from inspect_verdict.runtime.targets.http import HttpApp

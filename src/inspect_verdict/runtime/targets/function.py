@@ -13,8 +13,7 @@ from typing import Any
 import anyio
 import anyio.to_thread
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import suggest
+from inspect_verdict.base import VerdictError, suggest
 from inspect_verdict.runtime.modules import import_file
 from inspect_verdict.runtime.targets.replies import AppError
 

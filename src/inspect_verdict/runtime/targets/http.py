@@ -12,9 +12,7 @@ import msgspec
 from anyio.lowlevel import RunVar
 from inspect_ai.util import store
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip
+from inspect_verdict.base import VerdictError, clip, redact
 from inspect_verdict.runtime.targets.replies import MAX_REPLY_BYTES, TOO_LARGE, AppBusy, AppError
 from inspect_verdict.runtime.targets.request import BodyTemplate, Secrets, variables_in
 

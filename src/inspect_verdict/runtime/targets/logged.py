@@ -7,15 +7,19 @@ from inspect_ai.log import EvalSample, read_eval_log_samples
 from inspect_ai.model import ChatMessage
 from inspect_ai.solver import TaskState
 
-from inspect_verdict.base.canonical import digest_of
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import listing
-from inspect_verdict.cases.case import Case, ToolCall
-from inspect_verdict.cases.formats.tables import NAMED_TABLES, suffix_of
-from inspect_verdict.cases.recordings import Recording, SystemReply, passages_of
-from inspect_verdict.cases.stamp import CONTEXT_KEY, NO_TRACE_KEY
-from inspect_verdict.evidence.store.discovery import is_log
-from inspect_verdict.evidence.store.report import Report
+from inspect_verdict.base import VerdictError, digest_of, listing
+from inspect_verdict.cases import (
+    CONTEXT_KEY,
+    NAMED_TABLES,
+    NO_TRACE_KEY,
+    Case,
+    Recording,
+    SystemReply,
+    ToolCall,
+    passages_of,
+    suffix_of,
+)
+from inspect_verdict.evidence import Report, is_log
 from inspect_verdict.runtime.samples import is_scripted, message_of
 
 

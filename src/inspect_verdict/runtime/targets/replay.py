@@ -7,10 +7,18 @@ from typing import Any, NoReturn
 from inspect_ai.model import ChatMessageAssistant, ModelAPI, ModelOutput, modelapi
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.cases.case import Case
-from inspect_verdict.cases.recordings import Recording, Recordings, SystemReply, prompt_digest
-from inspect_verdict.cases.stamp import CASE_KEY, CONTEXT_KEY, NO_OUTPUT_KEY, NO_TRACE_KEY
+from inspect_verdict.base import VerdictError
+from inspect_verdict.cases import (
+    CASE_KEY,
+    CONTEXT_KEY,
+    NO_OUTPUT_KEY,
+    NO_TRACE_KEY,
+    Case,
+    Recording,
+    Recordings,
+    SystemReply,
+    prompt_digest,
+)
 from inspect_verdict.runtime.samples import SHARED_KEY, case_of, inspect_calls, is_scripted
 
 

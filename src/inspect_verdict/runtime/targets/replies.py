@@ -3,12 +3,8 @@
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.text import clip, listing
-from inspect_verdict.cases.formats.tables import ABSENT, find_cell
-from inspect_verdict.cases.recordings import SystemReply, passages_of
-from inspect_verdict.cases.tools import calls_of
-from inspect_verdict.cases.values import text_of
+from inspect_verdict.base import VerdictError, clip, listing
+from inspect_verdict.cases import ABSENT, SystemReply, calls_of, find_cell, passages_of, text_of
 
 MAX_REPLY_BYTES = 10_000_000
 TOO_LARGE = "The app's reply is too large: over 10 MB."

@@ -6,12 +6,8 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from inspect_verdict.base.credentials import redact
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import read_bytes
-from inspect_verdict.base.strict_json import DECODER
-from inspect_verdict.base.text import suggest
-from inspect_verdict.cases.stamp import HIDDEN_VARIABLE
+from inspect_verdict.base import DECODER, VerdictError, read_bytes, redact, suggest
+from inspect_verdict.cases import HIDDEN_VARIABLE
 
 _PLACEHOLDER = re.compile(r"\{\{\s*([\w.]+)\s*\}\}")
 _BARE_PLACEHOLDER = re.compile(rf'"(?:\\.|[^"\\])*"|({_PLACEHOLDER.pattern})')

@@ -3,9 +3,8 @@
 from inspect_ai.model import ChatMessageAssistant
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 
-from inspect_verdict.cases.stamp import NO_TRACE_KEY
-from inspect_verdict.cases.tools import calls_of
-from inspect_verdict.evidence.logs.signals import limit_of
+from inspect_verdict.cases import NO_TRACE_KEY, calls_of
+from inspect_verdict.evidence import limit_of
 from inspect_verdict.runtime.samples import inspect_calls, is_scripted
 from inspect_verdict.runtime.solvers import pose_question
 

@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any
 from unittest.mock import patch
 
-from inspect_verdict.base.errors import VerdictError
+from inspect_verdict.base import VerdictError
 
 
 def eval_options(arguments: Sequence[str], display: str) -> dict[str, Any]:

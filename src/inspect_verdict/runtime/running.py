@@ -12,11 +12,9 @@ from uuid import uuid4
 import inspect_ai
 from inspect_ai.log import EvalLog, list_eval_logs, read_eval_log
 
-from inspect_verdict.base.errors import VerdictError
-from inspect_verdict.base.files import Location
-from inspect_verdict.cases.freezing import holds_cases
-from inspect_verdict.evidence.store.report import Report
-from inspect_verdict.evidence.store.writing import check_replaceable, import_logs
+from inspect_verdict.base import Location, VerdictError
+from inspect_verdict.cases import holds_cases
+from inspect_verdict.evidence import Report, check_replaceable, import_logs
 from inspect_verdict.runtime.loading import load_tasks, tasks_in
 from inspect_verdict.runtime.run_options import RunOptions
 

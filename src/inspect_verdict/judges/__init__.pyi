@@ -1,0 +1,34 @@
+from .choices import choice as choice
+from .files.coverage import coverage_improved as coverage_improved
+from .files.coverage import coverage_kept as coverage_kept
+from .files.trees import equivalent_files as equivalent_files
+from .files.trees import reference_tree as reference_tree
+from .files.workspace import build as build
+from .files.workspace import command as command
+from .files.workspace import file_content as file_content
+from .files.workspace import file_exists as file_exists
+from .graded import agent_judge as agent_judge
+from .graded import classify as classify
+from .graded import context_relevance as context_relevance
+from .graded import correctness as correctness
+from .graded import faithfulness as faithfulness
+from .graded import hallucination as hallucination
+from .graded import rubric as rubric
+from .maths.formulas import math as math
+from .maths.numbers import numeric as numeric
+from .maths.targets import judge_for_target as judge_for_target
+from .preference import ORDERS as ORDERS
+from .preference import pairwise as pairwise
+from .replies import is_copied as is_copied
+from .requirements.roster import spec as spec
+from .row_assertions import assertions as assertions
+from .row_assertions import check_assertions as check_assertions
+from .schemas import json_schema as json_schema
+from .text import contains as contains
+from .text import exact_match as exact_match
+from .text import length as length
+from .text import regex as regex
+from .text import token_f1 as token_f1
+from .tools import tool_call_accuracy as tool_call_accuracy
+
+__all__: list[str]

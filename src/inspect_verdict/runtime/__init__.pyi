@@ -1,0 +1,9 @@
+from .eval_flags import eval_options as eval_options
+from .folders import folder_task as folder_task
+from .racing import PickBest as PickBest
+from .reliability import repeat_judge as repeat_judge
+from .running import run as run
+from .stopping import StopEarly as StopEarly
+from .targets.request import BodyTemplate as BodyTemplate
+from .targets.request import variables_in as variables_in
+from .targets.request import without_credentials as without_credentials
