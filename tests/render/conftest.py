@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.render.samples import HOSTILE
-from tests.support import evaluate
+from tests.render.samples import HOSTILE, answered
+from tests.support import evaluate, write_log
 
 
 @pytest.fixture(scope="module")
@@ -51,6 +51,14 @@ def show(verdict, visit, tmp_path):
         return visit(tmp_path / "page.html", **options)
 
     return run_and_open
+
+
+@pytest.fixture
+def two_tasks(tmp_path):
+    for task in ("first", "second"):
+        samples = [answered(n, "I" if n % 2 else "C", f"{task} says {n}") for n in range(1, 131)]
+        write_log(tmp_path / "logs" / f"{task}.json", samples, task=task)
+    return tmp_path / "logs"
 
 
 @pytest.fixture(scope="session")

@@ -12,14 +12,6 @@ from tests.render.samples import answered, listed, opened, shop_log
 from tests.support import sample, write_log
 
 
-@pytest.fixture
-def two_tasks(tmp_path):
-    for task in ("first", "second"):
-        samples = [answered(n, "I" if n % 2 else "C", f"{task} says {n}") for n in range(1, 131)]
-        write_log(tmp_path / "logs" / f"{task}.json", samples, task=task)
-    return tmp_path / "logs"
-
-
 def test_a_copied_link_opens_that_runs_case_with_the_filters_as_they_were(show, visit, two_tasks, tmp_path):
     page = show("gate", two_tasks, permissions=["clipboard-read", "clipboard-write"])
     page.get_by_role("button", name="Failed 130").click()
