@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 
-from inspect_verdict.stats.agreement import Judged, corrected_rate
+from inspect_verdict.stats.agreement import JudgedCase, corrected_rate
 
 ONE_SIDED = 0.975
 
@@ -38,7 +38,7 @@ def cases_of(table, verdicts):
     pairs = [(cell >= 2, cell % 2 == 1) for cell, times in enumerate(table) for _ in range(times)]
     pairs += [(False, None)] * (verdicts.count(False) - table[0] - table[1])
     pairs += [(True, None)] * (verdicts.count(True) - table[2] - table[3])
-    return [Judged(str(number), *pair) for number, pair in enumerate(pairs)]
+    return [JudgedCase(str(number), *pair) for number, pair in enumerate(pairs)]
 
 
 def study(labels, verdicts, draws, size, reference=None):

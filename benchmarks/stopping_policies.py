@@ -18,7 +18,7 @@ from inspect_verdict.decide.criteria.risk import Risk
 from inspect_verdict.decide.criteria.threshold import Threshold
 from inspect_verdict.decide.metrics.rate import rate_metric
 from inspect_verdict.decide.scorecard.scopes import scopes_of
-from inspect_verdict.decide.stopping.hurdles import Sides
+from inspect_verdict.decide.stopping.levels import StopLevels
 from inspect_verdict.decide.stopping.watches import RateWatch
 
 
@@ -111,7 +111,7 @@ def false_accepts(cases, threshold, confidence, error=0.05):
     [scope] = scopes_of(LoadedPolicy.load(policy).scorecard(run_of(passes(0), cases=cases)))
     passed, failed = CaseResult(Outcome.PASSED, rate=1.0), CaseResult(Outcome.FAILED, rate=0.0)
     # The watch is walked along the most passes that do not yet accept.
-    watch, most, early, chances = RateWatch(scope, Sides.within(risk, 1)), 0, 0.0, np.ones(1)
+    watch, most, early, chances = RateWatch(scope, StopLevels.within(risk, 1)), 0, 0.0, np.ones(1)
     for case in scope.cases[:-1]:
         (ahead := copy.copy(watch)).add(case, passed, False)
         if ahead.upheld(error):

@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 
 from benchmarks.calibration_llmbar import read_pairs, study
-from inspect_verdict.stats.agreement import Judged, corrected_rate, kappa
+from inspect_verdict.stats.agreement import JudgedCase, corrected_rate, kappa
 
 
 def cases(*cells):
     """Independent cases from (verdict, label, how many)."""
     pairs = [(verdict, label) for verdict, label, times in cells for _ in range(times)]
-    return [Judged(str(number), *pair) for number, pair in enumerate(pairs)]
+    return [JudgedCase(str(number), *pair) for number, pair in enumerate(pairs)]
 
 
 def test_kappa_and_its_interval_match_the_large_sample_formula():
@@ -61,7 +61,7 @@ def test_the_lower_bound_rarely_overstates_the_true_rate(rate, false_pass, false
         judged = truth ^ (random.random(len(truth)) < np.where(truth, false_fail, false_pass))
         chosen = set(random.choice(300, labels, replace=False).tolist())
         pairs = enumerate(zip(judged.repeat(per_source).tolist(), truth.repeat(per_source).tolist(), strict=True))
-        run = [Judged(str(n // per_source), said, true if n in chosen else None) for n, (said, true) in pairs]
+        run = [JudgedCase(str(n // per_source), said, true if n in chosen else None) for n, (said, true) in pairs]
         overstated += corrected_rate(run, 0.95).lower > rate
     assert overstated / runs <= 0.07
 

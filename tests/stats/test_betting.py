@@ -6,11 +6,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from inspect_verdict.stats.betting import Bet, anytime_bounds, clearance
+from inspect_verdict.stats.betting import Bet, anytime_bounds
 from inspect_verdict.stats.bounds import mean_bounds, rate_bounds
 from inspect_verdict.stats.paired import change_bounds
 
 CONFIDENCES = st.sampled_from([0.5, 0.6, 0.8, 0.95, 0.975, 0.9995, 0.9999995])
+
+
+def clearance(squares, confidence, reach):
+    return Bet([], 1, reach, confidence).clearance(squares)
 
 
 def shown(cases, error, confidence=None):

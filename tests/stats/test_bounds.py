@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from statsmodels.stats.proportion import proportion_confint
 
-from inspect_verdict.stats.bounds import average, effective_size, mean_bounds, more_sources, rate_bounds
+from inspect_verdict.stats.bounds import average, effective_size, extra_sources_needed, mean_bounds, rate_bounds
 from inspect_verdict.stats.repeats import pass_hat_k
 
 grouped = st.lists(st.integers(1, 40).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n))), min_size=1).map(
@@ -53,11 +53,11 @@ def test_equal_scores_still_allow_for_a_bad_one_that_was_not_drawn():
 
 def test_twenty_passes_need_nine_more_to_show_ninety_percent():
     assert 0.9**29 < 0.05 < 0.9**28
-    assert more_sources(lone(20, 20), lambda sources: rate_bounds(sources, 0.95)[0] >= 0.9) == 9
+    assert extra_sources_needed(lone(20, 20), lambda sources: rate_bounds(sources, 0.95)[0] >= 0.9) == 9
 
 
 def test_no_number_of_sources_settles_a_rate_at_its_threshold():
-    assert more_sources(lone(18, 20), lambda sources: rate_bounds(sources, 0.95)[0] >= 0.9) is None
+    assert extra_sources_needed(lone(18, 20), lambda sources: rate_bounds(sources, 0.95)[0] >= 0.9) is None
 
 
 def test_pass_hat_k_is_the_share_of_sets_of_k_trials_that_all_pass():

@@ -6,7 +6,8 @@ from pathlib import Path
 import inspect_ai
 import pytest
 
-from inspect_verdict.decide.scorecard.directions import known_task, known_tasks
+from inspect_verdict.decide.scorecard.directions import _lines as known_tasks
+from inspect_verdict.decide.scorecard.directions import known_task
 from tests.suites.shapes import SHAPES, registered_tasks
 
 
@@ -18,7 +19,7 @@ def run(name, good, folder):
 
 
 def test_the_table_lists_every_task_of_the_installed_package():
-    assert sorted(registered_tasks() - known_tasks()) == []
+    assert sorted(registered_tasks() - known_tasks().keys()) == []
     assert all(known_task(f"inspect_evals/{name}") for name in known_tasks())
 
 

@@ -182,6 +182,19 @@ def test_a_tasks_own_rule_replaces_an_inherited_margin():
     assert codes(gate(suite("new", a="C" * 30 + "I"), policy(text), suite("old", a="C" * 31))) == ["regression"]
 
 
+def test_a_margin_flag_is_not_silently_loosened_by_a_tasks_own(verdict):
+    old, new = suite("old", a="C" * 200), suite("new", a="C" * 160 + "I" * 40)
+    flags = ("--baseline", old, "--policy", policy('min = 0\n[[tasks]]\nname = "a"\nmargin = 0.5'), "--margin")
+    assert verdict("gate", new, *flags, 0.5).code == 0
+    printed = verdict("gate", new, *flags, 0.01)
+    assert (printed.code, "sets a margin for a, and so does a flag" in printed.err) == (2, True)
+
+
+def test_a_finding_names_its_first_cases_in_natural_order():
+    [found] = gate(write_log("log.json", "I" * 120)).findings
+    assert "Cases: q0, q1, q2, q3, q4 and 115 more" in found.message
+
+
 def test_an_entry_that_never_applies_is_named():
     assert codes(gate(suite("logs", a="C"), policy('[[tasks]]\nname = "*"\n[[tasks]]\nname = "a"'))) == [
         "task_shadowed"

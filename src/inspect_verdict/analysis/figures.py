@@ -23,8 +23,8 @@ from inspect_verdict.decide import (
     figure,
     headline_of,
     measure,
-    obstacles,
     scopes_of,
+    why_incomparable,
 )
 from inspect_verdict.evidence import Report, Run, RunInfo, as_report
 
@@ -108,7 +108,9 @@ class CaseFigures:
             (olds[c.requirement.name], c.meaning) for c in self.card.columns if c.check and c.requirement.name in olds
         ]
         allowed = bool(rules and rules.allow_engine_change)
-        found = (obstacles(*pair, earlier.info, self.info, allowed) for pair in (parts if joint else [(was, now)]))
+        found = (
+            why_incomparable(*pair, earlier.info, self.info, allowed) for pair in (parts if joint else [(was, now)])
+        )
         return next((problem for some in found for problem, _ in some), None)
 
 
@@ -116,7 +118,9 @@ def figures_of(card: Scorecard, loaded: LoadedPolicy) -> list[CaseFigures]:
     """Each required check of a run, with the task's headline first. A graded score needs no pass mark here."""
     graded = {c.requirement.name for c in card.columns if any(r.cause is Cause.GRADED for r in set(c.results))}
     if graded:
-        card = build_scorecard(card.run, loaded.in_force, loaded.manifest_for(card.run.info.task), unmarked=graded)
+        card = build_scorecard(
+            card.run, loaded.in_force, loaded.manifest_for(card.run.info.task), without_pass_mark=graded
+        )
     headline = (headline_of(card.run.info, card.policy.metric) or [None])[0]
     checks = [CaseFigures(card, scope) for scope in scopes_of(card) if scope.name == "all"]
     return sorted(checks, key=lambda one: one.scope.check != headline)

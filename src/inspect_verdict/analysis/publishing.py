@@ -11,7 +11,7 @@ from inspect_verdict.analysis.contenders import contenders_of
 from inspect_verdict.analysis.figures import CaseFigures, Evidence, figures_of, report_of
 from inspect_verdict.analysis.origins import HubDataset, dataset_of, manifest_of, named_datasets
 from inspect_verdict.base import VERSION, Location, VerdictError, count, digest_of, listing, percent, redact, suggest
-from inspect_verdict.decide import AcceptancePolicy, Answer, LoadedPolicy, as_policy, counted, is_advisory
+from inspect_verdict.decide import AcceptancePolicy, Answer, LoadedPolicy, as_policy, is_advisory, runs_that_count
 from inspect_verdict.evidence import Report
 
 
@@ -76,7 +76,7 @@ def publish(
     """
     loaded = LoadedPolicy.load(as_policy(policy), compared=baseline is not None)
     everything, gated = report_of(evidence), baseline is not None or (gated and policy is not None)
-    report = counted(everything.latest(), loaded.policy)
+    report = runs_that_count(everything.latest(), loaded.policy)
     contenders = contenders_of(report, loaded, None if baseline is None else report_of(baseline))
     if len(contenders) != 1:
         found = listing([one.name for one in contenders]) or "none that the policy counts"

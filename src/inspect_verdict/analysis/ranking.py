@@ -13,7 +13,15 @@ from inspect_verdict.analysis.figures import CONFIDENCE, TO_THE_CASES, CaseFigur
 from inspect_verdict.analysis.grid import Grid, TaskGrid
 from inspect_verdict.analysis.raced import RaceResult
 from inspect_verdict.base import Location, VerdictError, count, listing, paused_collector
-from inspect_verdict.decide import AcceptancePolicy, Answer, LoadedPolicy, as_policy, counted, is_advisory, usage
+from inspect_verdict.decide import (
+    AcceptancePolicy,
+    Answer,
+    LoadedPolicy,
+    as_policy,
+    is_advisory,
+    runs_that_count,
+    usage,
+)
 from inspect_verdict.evidence import Report
 
 Resource = Literal["cost", "tokens", "seconds"]
@@ -95,7 +103,7 @@ def rank(
     if (prefer is None) != (margin is None) or prefer not in (None, *_RESOURCES):
         raise VerdictError("Give prefer (cost, tokens or seconds) and margin together: --prefer cost --margin 0.02.")
     loaded, everything = LoadedPolicy.load(as_policy(policy), compared=baseline is not None), report_of(evidence)
-    report = counted(everything.latest(), loaded.policy)
+    report = runs_that_count(everything.latest(), loaded.policy)
     contenders = contenders_of(report, loaded, None if baseline is None else report_of(baseline))
     grid = _grid(contenders, loaded.policy)
     if margin is not None and not (isfinite(margin) and 0 <= margin < abs(grid.figure(1) - grid.figure(0))):

@@ -21,7 +21,7 @@ from inspect_verdict.analysis.figures import (
 )
 from inspect_verdict.analysis.stability import broken_cases, flaky_cases, mean_where_measured
 from inspect_verdict.base import Location, VerdictError, count, listing, paused_collector
-from inspect_verdict.decide import AcceptancePolicy, LoadedPolicy, as_policy, counted, pair_cases
+from inspect_verdict.decide import AcceptancePolicy, LoadedPolicy, as_policy, pair_cases, runs_that_count
 from inspect_verdict.evidence import RunInfo
 from inspect_verdict.stats import level_changes
 
@@ -104,7 +104,7 @@ def history(
         across_models: Put every model's runs in one series, as for checkpoints. By default each model has its own.
     """
     loaded = LoadedPolicy.load(as_policy(policy))
-    report, _ = loaded.with_overrides(counted(report_of(evidence), loaded.policy))
+    report, _ = loaded.with_overrides(runs_that_count(report_of(evidence), loaded.policy))
     settings = variant_settings(report.runs, lambda info: (info.model, info.launch or info.id))
     tracks: dict[tuple[str, str, str], _Track] = defaultdict(_Track)
     runs = sorted(report.runs, key=lambda run: run.info.created)

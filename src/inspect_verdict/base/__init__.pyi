@@ -8,15 +8,15 @@ from .errors import VerdictError as VerdictError
 from .files import Location as Location
 from .files import check_output as check_output
 from .files import exists as exists
+from .files import explaining_errors as explaining_errors
 from .files import file_size as file_size
 from .files import files_under as files_under
 from .files import fingerprint as fingerprint
 from .files import is_url as is_url
 from .files import open_binary as open_binary
-from .files import reaching as reaching
 from .files import read_blocks as read_blocks
 from .files import read_bytes as read_bytes
-from .files import unreadable as unreadable
+from .files import read_error as read_error
 from .files import write_atomically as write_atomically
 from .folders import STAGING_SUFFIX as STAGING_SUFFIX
 from .folders import Upload as Upload
@@ -31,6 +31,7 @@ from .strict_json import same_value as same_value
 from .text import clip as clip
 from .text import count as count
 from .text import listing as listing
+from .text import natural as natural
 from .text import percent as percent
 from .text import points as points
 from .text import suggest as suggest

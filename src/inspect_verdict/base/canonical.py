@@ -8,6 +8,7 @@ canonical_json = msgspec.json.Encoder(order="sorted").encode
 
 
 def digest_of(value: object) -> str:
+    """The SHA-256 of a value's canonical JSON."""
     return sha256(canonical_json(value)).hexdigest()
 
 

@@ -24,18 +24,18 @@ def open_binary(location: Location) -> BinaryIO:
 
 
 def read_bytes(location: Location) -> bytes:
-    with reaching(location), open_binary(location) as file:
+    with explaining_errors(location), open_binary(location) as file:
         return file.read()
 
 
 def read_blocks(location: Location) -> Iterator[bytes]:
-    with reaching(location), open_binary(location) as file:
+    with explaining_errors(location), open_binary(location) as file:
         while block := file.read(2**20):
             yield block
 
 
 @contextmanager
-def reaching(location: Location) -> Iterator[None]:
+def explaining_errors(location: Location) -> Iterator[None]:
     """Turn a failure to reach `location` into one line. Each remote store has its own errors for a lost connection."""
     try:
         yield
@@ -43,11 +43,11 @@ def reaching(location: Location) -> Iterator[None]:
         raise
     except Exception as error:
         if isinstance(error, OSError) or is_url(location):
-            raise unreadable(location, error) from error
+            raise read_error(location, error) from error
         raise
 
 
-def unreadable(location: Location, error: Exception) -> VerdictError:
+def read_error(location: Location, error: Exception) -> VerdictError:
     cause = "no such file or folder" if isinstance(error, FileNotFoundError) else getattr(error, "strerror", None)
     return VerdictError(f"{location}: {cause or str(error).rstrip('.') or type(error).__name__}.")
 
@@ -56,7 +56,7 @@ def exists(location: str) -> bool:
     if not is_url(location):
         return os.path.exists(location)
     # fsspec's own `exists` answers no when the connection fails.
-    with reaching(location), suppress(FileNotFoundError):
+    with explaining_errors(location), suppress(FileNotFoundError):
         system, path = remote(location)
         return bool(system.info(path))
     return False
@@ -75,12 +75,12 @@ def file_size(location: str) -> int:
 
 
 def fingerprint(location: str) -> str:
-    """Changes whenever the file does, even if its size and modification time are put back, without reading it."""
+    """A value that changes whenever the file does, even if its size and modification time are put back."""
     return digest_of([location if is_url(location) else os.path.realpath(location), *_stat(location)])
 
 
 def _stat(location: str) -> tuple[int, str]:
-    with reaching(location):
+    with explaining_errors(location):
         if not is_url(location):
             found = os.stat(location)
             return found.st_size, f"{found.st_ino} {found.st_mtime_ns} {found.st_ctime_ns}"
@@ -94,7 +94,7 @@ def _stat(location: str) -> tuple[int, str]:
 def files_under(location: str) -> list[str] | None:
     """The relative paths of every file below a folder, or None when `location` is not a folder."""
     if is_url(location):
-        with reaching(location):
+        with explaining_errors(location):
             system, root = remote(location)
             if not exists(location) or system.info(root)["type"] != "directory":
                 return None
@@ -105,7 +105,7 @@ def files_under(location: str) -> list[str] | None:
         return None
 
     def refuse(error: OSError) -> None:
-        raise unreadable(error.filename, error)
+        raise read_error(error.filename, error)
 
     found: list[str] = []
     visited: set[str] = set()
@@ -136,6 +136,7 @@ def check_output(path: Location, is_ours: Callable[[bytes], bool], inputs: Itera
 
 
 def write_atomically(path: Location, data: bytes) -> None:
+    """Write a file so that it is either whole or as it was."""
     target = Path(path)
     if target.exists() and not target.is_file():
         # A pipe or a device such as /dev/stdout must be written to, not replaced.

@@ -19,7 +19,7 @@ can_spawn = False
 
 @contextmanager
 def paused_collector() -> Iterator[None]:
-    """Python's cycle collector would walk millions of records again and again, and they hold no cycles."""
+    """Pause the cycle collector, which would walk millions of records that hold no cycles again and again."""
     enabled = gc.isenabled()
     gc.disable()
     try:
@@ -39,7 +39,7 @@ def local_workers() -> int:
 def map_locally(
     function: Callable[[T], R], items: Sequence[T], workers: int, meanwhile: Callable[[], object]
 ) -> list[R]:
-    """The results in order. `meanwhile` runs here while the workers do."""
+    """Map a function over items in worker processes, in order. `meanwhile` runs here while the workers do."""
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import get_context
 
@@ -53,7 +53,7 @@ def map_locally(
 
 
 def map_on_cluster(function: Callable[[T], R], items: Sequence[T], scheduler: str) -> list[R]:
-    """The results in order. Dask gives the work of a worker that dies to another."""
+    """Map a function over items on a Dask cluster, in order. The work of a worker that dies goes to another."""
     try:
         from distributed import Client
     except ImportError:

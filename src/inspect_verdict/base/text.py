@@ -1,14 +1,18 @@
 """Wording shared by messages."""
 
+import re
 from collections.abc import Iterable, Sequence
+
+_NUMBER = re.compile(r"[0-9]+")
 
 
 def count(number: int, noun: str) -> str:
+    """A number with its noun, as in "3 cases"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def percent(rate: float) -> str:
-    """A rate that never rounds to 0% or 100% unless it is."""
+    """Write a rate as a percentage that never rounds to 0% or 100% unless it is."""
     digits = 1
     while 0 < rate < 1 and round(rate * 100, digits) in (0, 100):
         digits += 1
@@ -20,8 +24,14 @@ def clip(text: str, length: int) -> str:
 
 
 def listing(names: Sequence[str], most: int = 5) -> str:
+    """The first few names, and how many more there are."""
     shown = ", ".join(clip(name, 60) for name in names[:most])
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def natural(name: str) -> str:
+    """A key by which q2 sorts before q10."""
+    return _NUMBER.sub(lambda digits: digits[0].zfill(20), name)
 
 
 def suggest(name: str, known: Iterable[str]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from inspect_verdict.base import VerdictError, is_url, listing, open_binary, reaching, suggest
+from inspect_verdict.base import VerdictError, explaining_errors, is_url, listing, open_binary, suggest
 from inspect_verdict.cases.formats.tables import NAMED_TABLES, suffix_of
 from inspect_verdict.cases.guessing import assertion_columns, columns_in, guess_columns, unused_columns
 from inspect_verdict.cases.manifest import CaseManifest
@@ -22,7 +22,7 @@ def is_manifest(path: str) -> bool:
     """Whether a file of cases is a manifest, and not a table."""
     if suffix_of(path) != ".json" or is_url(path):
         return suffix_of(path) == ".json"
-    with reaching(path), open_binary(path) as file:
+    with explaining_errors(path), open_binary(path) as file:
         return MANIFEST_MARK in file.read(256)
 
 

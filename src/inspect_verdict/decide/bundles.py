@@ -13,7 +13,7 @@ from inspect_verdict.decide.decision import Decision
 from inspect_verdict.decide.documents import Audit
 from inspect_verdict.decide.gate import decide
 from inspect_verdict.decide.loaded import LoadedPolicy
-from inspect_verdict.decide.policy.files import with_paths, with_paths_beside
+from inspect_verdict.decide.policy.files import with_paths, with_resolved_paths
 from inspect_verdict.decide.policy.models import AcceptancePolicy
 from inspect_verdict.evidence import INDEX, file_digest, import_logs, verify_report
 
@@ -36,7 +36,7 @@ class _Stored(msgspec.Struct):
 
 
 def is_bundle(folder: str) -> bool:
-    """Also true of a damaged bundle, which must be refused as one."""
+    """Whether a folder is a bundle, even a damaged one, which must then be refused."""
     return Path(folder, _CONTENTS).is_file() or (Path(folder, _DECISION).is_file() and Path(folder, "report").is_dir())
 
 
@@ -97,7 +97,7 @@ def verify_bundle(folder: str) -> Decision:
     stored = msgspec.json.decode(text := read_bytes(place / _DECISION), type=_Stored)
     reports = [verify_report(place / name) for name in _REPORTS if f"{name}/{INDEX}" in present]
     report, *baseline = (one.latest() if contents.latest else one for one in reports)
-    settings = with_paths_beside(place / _POLICY, msgspec.json.decode(read_bytes(place / _POLICY)))
+    settings = with_resolved_paths(place / _POLICY, msgspec.json.decode(read_bytes(place / _POLICY)))
     loaded = LoadedPolicy.load(AcceptancePolicy.parse(settings, _POLICY), time=stored.audit.time)
     again = decide(report, loaded, baseline[0] if baseline else None)
     if (again.decision, again.policy_digest) != (stored.decision, stored.policy_digest):
@@ -113,14 +113,8 @@ def verify_bundle(folder: str) -> Decision:
 
 def _figures(decision: str | bytes) -> object:
     document = msgspec.json.decode(decision)
-    audit = document["audit"]
-    return (
-        document["exit_code"],
-        document["measurements"],
-        document["assessments"],
-        audit["evidence"],
-        audit["baseline"],
-    )
+    figures = [document[key] for key in ("exit_code", "measurements", "assessments")]
+    return figures, document["audit"]["evidence"], document["audit"]["baseline"]
 
 
 def _contents(folder: str) -> _Contents:

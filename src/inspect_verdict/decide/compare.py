@@ -4,19 +4,19 @@ from collections.abc import Iterator, Sequence
 from functools import cache, partial
 
 from inspect_verdict.base import Location, paused_collector
-from inspect_verdict.decide.calibration.gating import distrusted
+from inspect_verdict.decide.calibration.gating import trust_problems
 from inspect_verdict.decide.criteria.comparable import cases_paired, checks_comparable, runs_comparable
 from inspect_verdict.decide.criteria.complete import runs_present
 from inspect_verdict.decide.criteria.coverage import Coverage
 from inspect_verdict.decide.criteria.exceptions import amendments, waivers
 from inspect_verdict.decide.criteria.regression import no_regression, within_margin
 from inspect_verdict.decide.criteria.risk import Risk, Risks, margin_confidence
-from inspect_verdict.decide.criteria.suite import counted, is_advisory, tasks_match, unlisted
+from inspect_verdict.decide.criteria.suite import is_advisory, runs_that_count, task_not_listed, tasks_match
 from inspect_verdict.decide.decision import Comparison
 from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.metrics.check_change import changes_of
 from inspect_verdict.decide.policy.models import AcceptancePolicy, BaselineRequirement, as_policy
-from inspect_verdict.decide.results import Assessment, Subject, all_met, as_advice
+from inspect_verdict.decide.results import Assessment, Subject, all_met, as_advice, undecided_if
 from inspect_verdict.decide.scorecard.pairing import baseline_run
 from inspect_verdict.decide.scorecard.pairs import PairedRuns, pair_runs
 from inspect_verdict.decide.scorecard.scopes import scopes_of
@@ -57,14 +57,16 @@ def compare(
         allow_legacy_identity=allow_legacy_identity,
     )
     loaded, before, everything = LoadedPolicy.load(policy), as_report(baseline), as_report(candidate)
-    after, notes = loaded.with_overrides(counted(everything, policy))
+    after, notes = loaded.with_overrides(runs_that_count(everything, policy))
     pairs = pairs_of(before, after, loaded)
     assessments = [*tasks_match(after, everything, policy), *notes]
     for pair in pairs:
         card = pair.candidate
         assessments += assess_pair(pair, Risks.of(card.policy, (), pair).margins)
         assessments += amendments(pair)
-        assessments += [unlisted(card.subject)] if policy.tasks and not policy.task_for(card.run.info.task) else []
+        assessments += (
+            [task_not_listed(card.subject)] if policy.tasks and not policy.task_for(card.run.info.task) else []
+        )
     assessments += waivers([pair.candidate for pair in pairs], policy.waivers, loaded.in_force.waivers)
     return comparison_of(before, after, policy, pairs, assessments)
 
@@ -74,7 +76,7 @@ def pairs_of(baseline: Report, candidate: Report, loaded: LoadedPolicy) -> list[
     by_task = bool(loaded.policy.tasks) or any(
         len({run.info.task for run in side.runs}) > 1 for side in (baseline, candidate)
     )
-    baseline, trust = loaded.with_overrides(baseline)[0], partial(distrusted, loaded.calibrations, candidate)
+    baseline, trust = loaded.with_overrides(baseline)[0], partial(trust_problems, loaded.calibrations, candidate)
     return [
         pair_runs((partner, run), (baseline, candidate), loaded.in_force, loaded.manifest_for(run.info.task), trust)
         for run in candidate.runs
@@ -110,9 +112,8 @@ def _assess_pair(pair: PairedRuns, risk: Risk, stop: VerifiedStop | None, gated:
     untagged = {s.check: sum(not row.case.digest for row in s.missing) for s in pair.scopes if s.name == "all"}
     for scope in (scope for scope in pair.scopes if scope.required and scope.comparable):
         sides = ("baseline", "candidate") if scope.missing or scope.unnamed else ()
-        yield (
-            paired := cases_paired(scope, {side: coverage(side)[scope.check, scope.name] for side in sides}, bool(stop))
-        )
+        paired = cases_paired(scope, {side: coverage(side)[scope.check, scope.name] for side in sides}, bool(stop))
+        yield paired
         if scope.margin is not None:
             hidden = pair.pairing.unnamed + (0 if scope.name == "all" else untagged[scope.check])
             changes = list(within_margin(scope, scope.margin, risk, hidden, all_met([paired]), bool(stop)))
@@ -121,7 +122,7 @@ def _assess_pair(pair: PairedRuns, risk: Risk, stop: VerifiedStop | None, gated:
         else:
             changes = [no_regression(scope)] if rules.decides else []
         changes = stop.settle(scope.subject, changes) if stop and changes else changes
-        yield from (change.unless(not all_met([whole, paired])) for change in changes)
+        yield from (undecided_if(not all_met([whole, paired]), change) for change in changes)
 
 
 def comparison_of(
@@ -131,6 +132,7 @@ def comparison_of(
     pairs: Sequence[PairedRuns],
     assessments: Sequence[Assessment],
 ) -> Comparison:
+    """Build the comparison of paired runs from their assessments."""
     confidence = margin_confidence(policy)
     changes = [changes_of(pair, margin_confidence(pair.candidate.policy)) for pair in pairs]
     checks, tags = (tuple(change for both in changes for change in both[part]) for part in (0, 1))
@@ -141,7 +143,7 @@ def comparison_of(
 def _runs_paired(
     baseline: Report, candidate: Report, policy: AcceptancePolicy, pairs: Sequence[PairedRuns]
 ) -> Iterator[Assessment]:
-    """Every run needs a partner, apart from a baseline's run of a task or a model that the policy has left behind."""
+    """Assess whether every run has a partner, apart from a task or a model that the policy no longer covers."""
     if not baseline.runs:
         yield Subject().assessed("runs_paired", [Subject().shortfall("no_runs", "The baseline holds no run")])
     compared = {pair.baseline.run.info.task for pair in pairs}
@@ -155,11 +157,7 @@ def _runs_paired(
                 continue
             subject = Subject(info.id if side == "candidate" else None, info.task)
             problem = f"The {side}'s run of {info.task} on {info.model} has no partner in the {other}"
-            found = [
-                subject.assessed(
-                    "runs_paired",
-                    [subject.shortfall(code, problem, "Run it there too, or name only the logs to compare.")],
-                )
-            ]
+            remedy = "Run it there too, or name only the logs to compare."
+            found = [subject.assessed("runs_paired", [subject.shortfall(code, problem, remedy)])]
             dropped = side == "baseline" and policy.tasks and not policy.task_for(info.task)
             yield from as_advice(found) if dropped or is_advisory(policy, info.task) else found

@@ -76,11 +76,11 @@ class Assessed(ABC):
         return f"{type(self).__name__}({self.decision or 'described'}, {count(len(self.findings), 'finding')})"
 
     def _repr_markdown_(self) -> str:
-        """A notebook shows the same Markdown as a pull request. The views lie above this package, so go by name."""
+        """The Markdown that a notebook shows. `render` lies above this package, so it is imported by name."""
         return str(import_module("inspect_verdict.render").to_markdown(self))
 
     def _bare_assessments(self) -> tuple[Assessment, ...]:
-        """A document lists each finding once, so its assessments leave them out."""
+        """The assessments without their findings, which a document lists once by themselves."""
         return tuple(replace(assessment, findings=()) for assessment in self.assessments)
 
 

@@ -4,7 +4,7 @@ from inspect_verdict.base import Location, paused_collector
 from inspect_verdict.decide.compare import comparison_of, pairs_of
 from inspect_verdict.decide.criteria.complete import baseline_given, runs_present
 from inspect_verdict.decide.criteria.exceptions import waivers
-from inspect_verdict.decide.criteria.suite import counted, tasks_match
+from inspect_verdict.decide.criteria.suite import runs_that_count, tasks_match
 from inspect_verdict.decide.decision import Decision
 from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.policy.models import AcceptancePolicy, as_policy
@@ -33,7 +33,7 @@ def gate(
 def decide(report: Report, loaded: LoadedPolicy, baseline: Report | None) -> Decision:
     """Assess each run by itself and against its baseline. The decision is the worst assessment that counts."""
     policy, everything, comparison = loaded.policy, report, None
-    report, notes = loaded.with_overrides(counted(everything, policy))
+    report, notes = loaded.with_overrides(runs_that_count(everything, policy))
     pairs = {pair.candidate.run.info.id: pair for pair in pairs_of(baseline, report, loaded)} if baseline else {}
     runs = [assess_run(run, report, loaded, pairs.get(run.info.id)) for run in report.runs]
     cards, stops = tuple(run.card for run in runs), tuple(run.stop for run in runs if run.stop)

@@ -10,15 +10,15 @@ from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.results import Answer
 from inspect_verdict.decide.scorecard.pairing import baseline_run
 from inspect_verdict.decide.scorecard.pairs import pair_runs
-from inspect_verdict.decide.stopping.progress import Progress
+from inspect_verdict.decide.stopping.progress import RunInProgress
 from inspect_verdict.decide.stopping.replay import results_of, with_skips
-from inspect_verdict.decide.stopping.rule import RULE, StoppingRule, cannot_stop, listed_tasks
+from inspect_verdict.decide.stopping.rule import RULE, StoppingRule, listed_tasks, why_no_stop
 from inspect_verdict.evidence import Report, Run, RunInfo, StopPlan
 
 _UNSETTLED = "the decision stayed open"
 
 
-class LiveRun(Progress):
+class LiveRun(RunInProgress):
     """A run in progress, which may stop once its decision is known. `confirm` asks the gate itself.
 
     The chance of a wrong reject is shared among the `tasks` that run together, or those that the policy lists.
@@ -44,7 +44,7 @@ class LiveRun(Progress):
         run, policy = self.run(), self._loaded.policy
         if not policy.counts_model(run.info.model) or (policy.tasks and not policy.task_for(run.info.task)):
             return "the policy does not cover this task and model"
-        if reason := self.misfit(card := self._loaded.scorecard(run)) or cannot_stop(card):
+        if reason := self.why_not_random_order(card := self._loaded.scorecard(run)) or why_no_stop(card):
             return reason
         if self._baseline is None:
             return None
@@ -82,7 +82,7 @@ class LiveRun(Progress):
         self._rule = StoppingRule(card, pair, self._tasks)
         obstacles = "; ".join(self._rule.obstacles)
         self.note = f"only the full run can be accepted ({obstacles})" if obstacles else _UNSETTLED
-        if reason := cannot_stop(card):
+        if reason := why_no_stop(card):
             self.give_up(reason)
         elif not self._rule.can_stop:
             self.give_up(f"no valid stopping rule exists for this policy ({obstacles})")

@@ -9,7 +9,7 @@ from functools import cached_property
 from inspect_verdict.base import VerdictError, count, digest_of, listing
 from inspect_verdict.cases import CaseManifest
 from inspect_verdict.decide.calibration.labels import LabelRow
-from inspect_verdict.decide.calibration.overrides import overruled, read_overrides
+from inspect_verdict.decide.calibration.overrides import apply_overrides, read_overrides
 from inspect_verdict.decide.calibration.stored import Calibration
 from inspect_verdict.decide.policy.files import with_paths
 from inspect_verdict.decide.policy.models import AcceptancePolicy
@@ -74,7 +74,7 @@ class LoadedPolicy:
         for place, run in enumerate(runs if unused else ()):
             policy = self.policy.for_task(run.info.task)
             if rows := self.overrides.get(policy.overrides or ""):
-                runs[place], used = overruled(report, run, rows, policy)
+                runs[place], used = apply_overrides(report, run, rows, policy)
                 unused = {row: None for row in unused if row not in used}
                 for row in used:
                     if not row.key and tasks.setdefault(row, run.info.task) != run.info.task:

@@ -8,7 +8,7 @@ from typing import NoReturn, Protocol, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base import listing
+from inspect_verdict.base import listing, natural
 from inspect_verdict.stats import Bounds
 
 
@@ -82,10 +82,6 @@ class Assessment(Struct, frozen=True, kw_only=True, omit_defaults=True):
     def __bool__(self) -> NoReturn:
         raise TypeError("An assessment is neither true nor false. Test its `status`, or the decision itself.")
 
-    def unless(self, blocked: bool) -> "Assessment":
-        """This assessment, but no better than undecided if something else has `blocked` it."""
-        return replace(self, status=Standing.UNDECIDED) if blocked and self.status is Standing.MET else self
-
 
 class Subject(Struct, frozen=True):
     """What an assessment or a finding is about."""
@@ -103,17 +99,20 @@ class Subject(Struct, frozen=True):
         if self.check:
             problem = f"{self.check}: {problem}" if self.scope == "all" else f"{self.check} in {self.scope}: {problem}"
         cases = tuple(cases)
-        named = f"{listed}: {listing(cases)}" if cases else ""
+        named = f"{listed}: {listing(sorted(cases, key=natural))}" if cases else ""
         message = f"{problem}{named}. {remedy}".rstrip()
         return Finding(kind, code, message, self.scope, cases, self.run, self.check, problem, remedy)
 
     def failure(self, code: str, problem: str, remedy: str, cases: Iterable[str] = ()) -> Finding:
+        """A finding of measured poor quality, which rejects."""
         return self.finding(FindingKind.QUALITY, code, problem, remedy, cases)
 
     def shortfall(self, code: str, problem: str, remedy: str = "", cases: Iterable[str] = ()) -> Finding:
+        """A finding of missing evidence, which makes the decision indeterminate."""
         return self.finding(FindingKind.EVIDENCE, code, problem, remedy, cases)
 
     def note(self, code: str, problem: str, remedy: str = "", cases: Iterable[str] = ()) -> Finding:
+        """A finding that changes no decision."""
         return self.finding(FindingKind.NOTE, code, problem, remedy, cases)
 
     def assessed(
@@ -146,7 +145,13 @@ class Subject(Struct, frozen=True):
 
 
 def as_advice(assessments: Iterable[Assessment]) -> list[Assessment]:
+    """Copy assessments as advisory, so that they are shown and never decide."""
     return [replace(assessment, advisory=True) for assessment in assessments]
+
+
+def undecided_if(blocked: bool, assessment: Assessment) -> Assessment:
+    """The assessment, but as undecided where it was met and something else has `blocked` it."""
+    return replace(assessment, status=Standing.UNDECIDED) if blocked and all_met([assessment]) else assessment
 
 
 def all_met(assessments: Iterable[Assessment]) -> bool:

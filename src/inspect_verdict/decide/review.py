@@ -33,12 +33,13 @@ def escalated(report: Report, policy: ReliancePolicy | None = None) -> list[Stor
 
 
 def awaits_review(evaluation: Evaluation) -> bool:
+    """Whether a verdict was withheld for a person to settle."""
     return evaluation.withheld and evaluation.action is not Action.ABSTAIN
 
 
 def with_reliance(report: Report, policy: ReliancePolicy) -> Report:
     """The report as it would be had its scorers run under `policy`, ready for a gate. Nothing on disk changes."""
-    runs = tuple(_under(report, run, policy) for run in report.runs)
+    runs = tuple(_reevaluated(report, run, policy) for run in report.runs)
     if not any(evaluations(report)):
         raise VerdictError("The evidence holds no verdict of ours, so a reliance policy has nothing to act on.")
     return Report(runs, report.logs, unstarted=report.unstarted)
@@ -54,7 +55,7 @@ def _evaluations(report: Report, run: Run, policy: ReliancePolicy | None) -> Ite
                 yield StoredEvaluation(run.info, attempt, detail, score.scorer, evaluation)
 
 
-def _under(report: Report, run: Run, policy: ReliancePolicy) -> Run:
+def _reevaluated(report: Report, run: Run, policy: ReliancePolicy) -> Run:
     scores: dict[int, dict[str, Score]] = defaultdict(dict)
     graders: dict[str, set[tuple[str, str]]] = defaultdict(set)
     plans: dict[str, object] = {}
@@ -75,7 +76,7 @@ def _under(report: Report, run: Run, policy: ReliancePolicy) -> Run:
 
 
 def _rescored(attempt: Attempt, fresh: dict[str, Score]) -> Attempt:
-    """A score without a status is a stock one, or a person's edit. Either stays as it is."""
+    """Copy an attempt with its judges' fresh scores. A stock score, or a person's edit, stays as it is."""
     scores = tuple(
         replace(fresh[old.check], edited=old.edited) if old.status and old.check in fresh else old
         for old in attempt.result.scores

@@ -15,7 +15,7 @@ from inspect_verdict.decide.criteria.exceptions import amendments, exceptions
 from inspect_verdict.decide.criteria.quality import quality
 from inspect_verdict.decide.criteria.readable import readable
 from inspect_verdict.decide.criteria.risk import Risk, Risks
-from inspect_verdict.decide.criteria.suite import is_advisory, unlisted
+from inspect_verdict.decide.criteria.suite import is_advisory, task_not_listed
 from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.metrics.measurement import Measurement, measure
 from inspect_verdict.decide.metrics.metric import SHOWN_CONFIDENCE
@@ -43,7 +43,7 @@ def assess_run(run: Run, report: Report, loaded: LoadedPolicy, pair: PairedRuns 
     card = loaded.scorecard(run)
     if loaded.policy.tasks and loaded.policy.task_for(run.info.task) is None:
         shown = [measure(scope, SHOWN_CONFIDENCE) for scope in scopes_of(card)]
-        return AssessedRun(card, [unlisted(card.subject)], [], [_ungated(one) for one in shown], None)
+        return AssessedRun(card, [task_not_listed(card.subject)], [], [_ungated(one) for one in shown], None)
     own, stop, measurements = [complete := run_complete(card)], None, list[Measurement]()
     if isinstance(verified := verify_stop(card, pair, loaded), VerifiedStop):
         card, stop = verified.card, verified
@@ -70,6 +70,7 @@ def assess_run(run: Run, report: Report, loaded: LoadedPolicy, pair: PairedRuns 
 
 
 def _ungated(measurement: Measurement) -> Measurement:
+    """The measurement without its thresholds, for a run that the policy does not list."""
     return replace(measurement, required=False, min_pass_rate=None, min_mean=None, max_mean=None, min=None, max=None)
 
 

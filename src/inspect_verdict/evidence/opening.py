@@ -10,7 +10,7 @@ from typing import BinaryIO
 import msgspec
 from zstandard import ZstdError
 
-from inspect_verdict.base import VerdictError, open_binary, reaching
+from inspect_verdict.base import VerdictError, explaining_errors, open_binary
 from inspect_verdict.evidence.logs.archive import Archive, check_size, size_limit
 from inspect_verdict.evidence.logs.container import Container, JsonLog, ZippedLog, json_member
 from inspect_verdict.evidence.logs.spans import read_span, value_at
@@ -19,8 +19,8 @@ from inspect_verdict.evidence.multivon.layout import SavedReport, saved_report
 
 @contextmanager
 def open_log(location: str, name: str | None = None) -> Iterator[Container | SavedReport]:
-    """Whatever goes wrong while the log is open becomes one line that begins with `name`."""
-    with reaching(name or location), _explaining(name or location), open_binary(location) as file:
+    """Open a file of evidence. Whatever goes wrong while it is open becomes one line that begins with `name`."""
+    with explaining_errors(name or location), _explaining_damage(name or location), open_binary(location) as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(0)
         head = file.read(64).lstrip()
@@ -34,8 +34,8 @@ def open_log(location: str, name: str | None = None) -> Iterator[Container | Sav
 
 @contextmanager
 def samples_at(location: str, name: str) -> Iterator[Callable[[int, int], tuple[str, bytes] | None]]:
-    """A way from a sample's position and offset to its member's name and its document, without opening the log."""
-    with reaching(name), _explaining(name), open_binary(location) as file:
+    """Give a function that reads a sample by its position and offset, without listing the log's other samples."""
+    with explaining_errors(name), _explaining_damage(name), open_binary(location) as file:
         archive = Archive(file) if file.read(2) == b"PK" else None
 
         def read(position: int, offset: int) -> tuple[str, bytes] | None:
@@ -48,7 +48,7 @@ def samples_at(location: str, name: str) -> Iterator[Callable[[int, int], tuple[
 
 
 @contextmanager
-def _explaining(name: str) -> Iterator[None]:
+def _explaining_damage(name: str) -> Iterator[None]:
     try:
         yield
     except VerdictError as error:

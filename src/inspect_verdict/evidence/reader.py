@@ -37,7 +37,10 @@ class LogPart(Struct, frozen=True):
 def read_part(
     file: LogFile, share: int = 0, shares: int = 1, note: Callable[[Attempt, Detail], None] | None = None
 ) -> LogPart:
-    """With `note`, it is handed each attempt's detail while the sample is unpacked."""
+    """Read one of `shares` equal parts of a log.
+
+    `note` is handed each attempt's detail while its sample is unpacked.
+    """
     with open_log(file.location, file.shown) as log:
         if isinstance(log, SavedReport):
             from inspect_verdict.evidence.multivon.reader import read_report, report_details
@@ -140,6 +143,7 @@ def _is_of(attempt: Attempt, sample: Sample, document: bytes) -> bool:
 
 
 def join_parts(parts: Sequence[LogPart]) -> Log:
+    """Join the parts of one log, which must not have changed between them."""
     first = parts[0]
     if any((part.header, part.samples) != (first.header, first.samples) for part in parts[1:]):
         raise VerdictError(f"{first.file.shown}: {_CHANGED}")

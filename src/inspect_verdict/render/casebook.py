@@ -1,6 +1,5 @@
 """Every case of a decision, blocking ones first."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -8,11 +7,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from inspect_verdict.base import natural
 from inspect_verdict.decide import EXPLANATIONS, CaseResult, Cause, Finding, FindingKind, Outcome, Scorecard, unmeasured
 from inspect_verdict.render.marks import FAILED, ORDER, OUTCOMES, UNMEASURED, Mark
 from inspect_verdict.render.sheets import RunCases, Side, worst
-
-_NUMBER = re.compile("[0-9]+")
 
 
 class CheckState(Struct, frozen=True, cache_hash=True):
@@ -69,11 +67,6 @@ class Sheet(NamedTuple):
 
     entry: Entry
     sides: Sequence[Side]
-
-
-def natural(name: str) -> str:
-    """A key by which q2 sorts before q10."""
-    return _NUMBER.sub(lambda digits: digits[0].zfill(20), name)
 
 
 class Casebook:

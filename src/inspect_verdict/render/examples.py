@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from inspect_verdict.base import natural
 from inspect_verdict.decide import CasePair, CheckChange, Comparison, Decision, Finding, FindingKind, Scorecard, by_run
 from inspect_verdict.evidence import Report
-from inspect_verdict.render.casebook import natural
 
 _SHOWN = 3
 

@@ -5,7 +5,15 @@ import io
 from collections.abc import Mapping, Sequence
 
 from inspect_verdict.base import VerdictError
-from inspect_verdict.decide import Key, StoredEvaluation, drawn, fingerprinted, metadata_texts, only_run, review_key
+from inspect_verdict.decide import (
+    SheetKey,
+    StoredEvaluation,
+    draw_cases,
+    metadata_texts,
+    only_run,
+    review_key,
+    with_fingerprints,
+)
 from inspect_verdict.evidence import Attempt, Report
 from inspect_verdict.render.plain import visible
 
@@ -17,8 +25,8 @@ _FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 def label_sheet(report: Report, size: int, seed: int, show: Sequence[str] = ()) -> tuple[bytes, int]:
     """The sheet, and how many cases it holds. Each epoch of a case has a row, and each key in `show` a column."""
     run = only_run(report)
-    cases = drawn(run, seed, size)
-    trials = list(fingerprinted(report, run, cases))
+    cases = draw_cases(run, seed, size)
+    trials = list(with_fingerprints(report, run, cases))
     shown = metadata_texts(report, [attempt for attempt, _, _ in trials], show)
     rows = [
         {
@@ -31,7 +39,7 @@ def label_sheet(report: Report, size: int, seed: int, show: Sequence[str] = ()) 
             "answer": detail.answer or "",
             "label": "",
             "note": "",
-            "key": str(Key(seed, len(cases), answer)),
+            "key": str(SheetKey(seed, len(cases), answer)),
         }
         for attempt, detail, answer in trials
     ]
@@ -45,7 +53,7 @@ def review_sheet(report: Report, escalations: Sequence[tuple[StoredEvaluation, b
     keys: dict[Attempt, str] = {}
     for run in report.runs:
         cases = dict.fromkeys(found.attempt.case_id for found, _ in escalations if found.run.id == run.info.id)
-        keys |= {attempt: review_key(answer) for attempt, _, answer in fingerprinted(report, run, cases)}
+        keys |= {attempt: review_key(answer) for attempt, _, answer in with_fingerprints(report, run, cases)}
     rows = [
         {
             "task": found.run.task,

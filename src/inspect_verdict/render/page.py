@@ -10,8 +10,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from inspect_verdict.base import count, paused_collector
-from inspect_verdict.render.casebook import Casebook, natural
+from inspect_verdict.base import count, natural, paused_collector
+from inspect_verdict.render.casebook import Casebook
 from inspect_verdict.render.facets import NOT_PASSED
 from inspect_verdict.render.marks import ORDER, STANDINGS
 from inspect_verdict.render.outline import Outline, Plot

@@ -7,7 +7,7 @@ from inspect_ai.log import EvalSpec
 from inspect_ai.scorer import SampleScore
 from msgspec.structs import replace
 
-from inspect_verdict.decide import Progress
+from inspect_verdict.decide import RunInProgress
 from inspect_verdict.evidence import StopPlan
 from inspect_verdict.runtime.trials import ERRORED, Flight, score_reader
 
@@ -19,7 +19,7 @@ _POLL_SECONDS = 0.05
 class Dispatcher:
     """Holds trials back. A skip cannot be undone, so none is made until none is in flight and the gate agrees."""
 
-    def __init__(self, progress: Progress, task: EvalSpec, window: int) -> None:
+    def __init__(self, progress: RunInProgress, task: EvalSpec, window: int) -> None:
         self.progress, self._reader, self._window = progress, score_reader(task), window
         self._patience = 1 if task.config.retry_on_error else 60
         self.answer: str | None = None

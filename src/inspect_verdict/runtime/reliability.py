@@ -17,13 +17,13 @@ from inspect_verdict.base import Location, VerdictError
 from inspect_verdict.decide import (
     AcceptancePolicy,
     Reliability,
-    answered,
+    answered_trials,
     as_policy,
-    drawn,
-    one_check,
+    draw_cases,
     only_run,
-    outcomes_again,
     reliability_of,
+    repeat_outcomes,
+    scorecard_for_check,
 )
 from inspect_verdict.evidence import Attempt, Check, Report
 from inspect_verdict.runtime.loading import load_tasks
@@ -49,8 +49,8 @@ def repeat_judge(
     The caller names the task, since code that a log names is never run. Its arguments and roles default to the log's.
     """
     run, policy = only_run(report), as_policy(policy)
-    counted, judge = one_check(run, policy, check)
-    cases, trials = drawn(run, fresh_seed() if seed is None else seed, size), answered(run)
+    counted, judge = scorecard_for_check(run, policy, check)
+    cases, trials = draw_cases(run, fresh_seed() if seed is None else seed, size), answered_trials(run)
     log = _excerpt(report, run.info.logs[-1], [attempt for case in cases for attempt in trials[case]])
     tasks = load_tasks(task, {**log.eval.task_args_passed, **(task_args or {})})
     scorers = _scorers(tasks, log, judge)
@@ -65,7 +65,7 @@ def repeat_judge(
         with TemporaryDirectory() as folder, _cache_in(folder):
             scored = inspect_ai.score(log, scorers, action="overwrite", **roles)
             write_eval_log(scored, path := os.path.join(folder, "repeat.eval"))
-            outcomes.append(outcomes_again(only_run(Report.load(path)), policy, counted.columns[0], judge))
+            outcomes.append(repeat_outcomes(only_run(Report.load(path)), policy, counted.columns[0], judge))
         calls += len(_model_calls(scored) - _model_calls(log))
     return reliability_of(counted, judge, cases, outcomes, calls)
 

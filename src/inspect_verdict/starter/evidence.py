@@ -6,19 +6,21 @@ from inspect_verdict.base import count, files_under, is_url
 from inspect_verdict.decide import AcceptancePolicy, FindingKind
 from inspect_verdict.evidence import Report, is_log
 from inspect_verdict.starter.limits import policy_for_evidence
-from inspect_verdict.starter.project import POLICY, Started, refuse_existing, write_new
+from inspect_verdict.starter.project import POLICY, NewProject, refuse_existing, write_new
 
 _MOST_FINDINGS = 3
 
 
 def is_evidence(source: str) -> bool:
+    """Whether `verdict init` was given logs, as opposed to a table of cases."""
     if is_url(source):
         return True
     names = files_under(source)
     return is_log(source) if names is None else any(is_log(f"{source}/{name}") for name in names)
 
 
-def start_from_evidence(source: str, folder: Path) -> Started:
+def start_from_evidence(source: str, folder: Path) -> NewProject:
+    """Write a first policy for existing logs."""
     refuse_existing(folder, [POLICY])
     every = Report.load(source)
     report = every.latest()
@@ -36,4 +38,4 @@ def start_from_evidence(source: str, folder: Path) -> Started:
     most = _MOST_FINDINGS * max(len(tasks), 1)
     latest = ["--latest"] if len(report.runs) < len(every.runs) else []
     command = ["verdict", "gate", source, "--policy", str(folder / POLICY), *latest]
-    return Started([POLICY], chosen, blocking[:most], command)
+    return NewProject([POLICY], chosen, blocking[:most], command)

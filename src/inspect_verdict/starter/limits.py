@@ -8,7 +8,6 @@ from inspect_verdict.base import VerdictError
 from inspect_verdict.decide import (
     OWN_METRICS,
     AcceptancePolicy,
-    Cause,
     CheckRequirement,
     Decision,
     Measurement,
@@ -59,7 +58,7 @@ def _task(report: Report, in_suite: bool) -> Iterator[str]:
     decision = _probe(report, names, None)
     unknown = any(found.code == "unknown_reducer" for found in decision.findings)
     decision = _probe(report, names, "mean") if unknown else decision
-    graded = {one.check for one in AcceptancePolicy().evaluate(report).measurements if Cause.GRADED in one.causes}
+    graded = {column.requirement.name for card in decision.scorecards for column in card.columns if column.graded}
     alone = in_suite and names == [headline_check(info)]
     if in_suite and not alone:
         yield head

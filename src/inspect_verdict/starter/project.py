@@ -50,7 +50,7 @@ def {name}(split: str = {split!r}) -> Task:
 
 
 @dataclass(frozen=True)
-class Started:
+class NewProject:
     """What was written, what was decided on the user's behalf, what is left for them, and the command to run next."""
 
     files: Sequence[str]
@@ -83,7 +83,7 @@ def start_from_data(
     encoding: str | None,
     sheet: str | None,
     install: str | None,
-) -> Started:
+) -> NewProject:
     """Write a manifest, a policy and a workflow for a table; and a task, unless it is a table of tests.
 
     Args:
@@ -140,7 +140,7 @@ def start_from_data(
     tested = ["--model", system.model] if system.model else _app_flags(system, Path())
     command = ["verdict", "run", str(folder / task_path), "--policy", str(folder / POLICY), *tested, *roles]
     to_do = [*(() if tests else _targets_to_mend(cases)), *_left_to_set_up(source, folder, cases, system)]
-    return Started(list(files), chosen, to_do, command)
+    return NewProject(list(files), chosen, to_do, command)
 
 
 def _app_flags(system: SystemUnderTest, start: Path) -> list[str]:

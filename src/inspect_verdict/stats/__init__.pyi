@@ -1,5 +1,5 @@
 from .agreement import Estimate as Estimate
-from .agreement import Judged as Judged
+from .agreement import JudgedCase as JudgedCase
 from .agreement import corrected_rate as corrected_rate
 from .agreement import kappa as kappa
 from .agreement import share as share
@@ -10,8 +10,8 @@ from .bounds import MOST_SOURCES as MOST_SOURCES
 from .bounds import Bounds as Bounds
 from .bounds import Sources as Sources
 from .bounds import average as average
+from .bounds import extra_sources_needed as extra_sources_needed
 from .bounds import mean_bounds as mean_bounds
-from .bounds import more_sources as more_sources
 from .bounds import preload as preload
 from .bounds import rate_bounds as rate_bounds
 from .bounds import typical_size as typical_size

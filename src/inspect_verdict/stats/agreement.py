@@ -9,7 +9,7 @@ from typing import NamedTuple
 from inspect_verdict.stats.bounds import Sources, effective_size, rate_bounds
 
 
-class Judged(NamedTuple):
+class JudgedCase(NamedTuple):
     """One case that the judge measured. `label` is None if nobody labelled it."""
 
     source: str
@@ -18,7 +18,7 @@ class Judged(NamedTuple):
 
 
 class Estimate(NamedTuple):
-    """`lower` and `upper` are one-sided bounds, each at the confidence that was asked for."""
+    """A value with its one-sided bounds, each at the confidence that was asked for."""
 
     value: float
     lower: float
@@ -42,7 +42,7 @@ def share(outcomes: Sequence[tuple[str, bool]], confidence: float) -> Estimate |
     return Estimate(rate, *rate_bounds(_by_source(outcomes), confidence))
 
 
-def kappa(cases: Sequence[Judged], confidence: float) -> Estimate | None:
+def kappa(cases: Sequence[JudgedCase], confidence: float) -> Estimate | None:
     """Cohen's kappa of labelled cases. It is undefined when judge and labels both give one answer throughout."""
     if len({case.verdict for case in cases} | {case.label for case in cases}) < 2:
         return None
@@ -72,7 +72,7 @@ def _kappa(cells: dict[tuple[bool, bool], float]) -> tuple[float, dict[tuple[boo
     }
 
 
-def corrected_rate(cases: Sequence[Judged], confidence: float, weight: float | None = None) -> Estimate | None:
+def corrected_rate(cases: Sequence[JudgedCase], confidence: float, weight: float | None = None) -> Estimate | None:
     """The rate at which labels would pass every case, when the labelled ones are a random sample.
 
     This is power-tuned prediction-powered inference (PPI++; Angelopoulos, Duchi and Zrnic, 2023): the labels' rate,
@@ -94,11 +94,11 @@ def corrected_rate(cases: Sequence[Judged], confidence: float, weight: float | N
     return Estimate(rate, *rate_bounds({(1, 1): size * rate, (0, 1): size * (1 - rate)}, confidence))
 
 
-def _judged_rate(cases: Sequence[Judged]) -> float:
+def _judged_rate(cases: Sequence[JudgedCase]) -> float:
     return sum(case.verdict for case in cases) / len(cases)
 
 
-def _tuned_weight(labelled: Sequence[Judged], others: Sequence[Judged]) -> float:
+def _tuned_weight(labelled: Sequence[JudgedCase], others: Sequence[JudgedCase]) -> float:
     few, many = len(labelled), len(others)
     overall = _judged_rate([*labelled, *others])
     if not many or overall in (0, 1):
@@ -109,7 +109,7 @@ def _tuned_weight(labelled: Sequence[Judged], others: Sequence[Judged]) -> float
     return min(max(covariance / ((1 + few / many) * spread), 0.0), 1.0)
 
 
-def _variance(labelled: Sequence[Judged], others: Sequence[Judged], weight: float) -> float:
+def _variance(labelled: Sequence[JudgedCase], others: Sequence[JudgedCase], weight: float) -> float:
     """The estimate's variance, with each source's cases moving together."""
     residuals = [bool(case.label) - weight * case.verdict for case in labelled]
     sizes = Counter(case.source for case in labelled)

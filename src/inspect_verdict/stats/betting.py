@@ -36,7 +36,8 @@ class Bet:
     def __init__(self, floors: Sequence[float], width: float, reach: float, confidence: float | None = None) -> None:
         self._size, self._lowest, self._floors_left = len(floors), min(floors, default=0.0), fsum(floors)
         self._width, self._reach, self._prior = width, reach, width * width / 4
-        self._z, self._slack = _clearance_terms(confidence, reach)
+        self._z = NormalDist().inv_cdf(confidence) if confidence else 0.0
+        self._slack = max(-log(1 - confidence), 1.5) * reach if confidence else 0.0
         self._wealth, self._peak, self._seen = [1 / len(GAPS)] * len(GAPS), 1.0, 0
         self._sum = self._squares = self._floors = self._floor_squares = self._products = 0.0
 
@@ -73,26 +74,12 @@ class Bet:
     def shows(self, error: float) -> bool:
         """Whether the cases so far show it. With an error of 0, only certainty counts."""
         squares = self._squares + (self._size - self._seen) * self._reach**2
-        needed = self._z * sqrt(squares) + self._slack + 1e-9 * self._reach
+        needed = self.clearance(squares) + 1e-9 * self._reach
         return self._sum + self._floors_left > needed or self._peak * error >= 1
 
-
-def clearance(squares: float, confidence: float, reach: float) -> float:
-    """A total gain at which the bounds of `stats.bounds` and `stats.paired` are on the good side, for lone cases.
-
-    Args:
-        squares: The sum of the squared gains.
-        confidence: Of the one-sided bound.
-        reach: The most that a gain can be from 0.
-    """
-    z, slack = _clearance_terms(confidence, reach)
-    return z * sqrt(squares) + slack
-
-
-def _clearance_terms(confidence: float | None, reach: float) -> tuple[float, float]:
-    if confidence is None:
-        return 0.0, 0.0
-    return NormalDist().inv_cdf(confidence), max(-log(1 - confidence), 1.5) * reach
+    def clearance(self, squares: float) -> float:
+        """The total gain at which a confidence bound is on the good side, given the sum of the squared gains."""
+        return self._z * sqrt(squares) + self._slack
 
 
 def anytime_bounds(values: Mapping[float, float], confidence: float, scale: Bounds) -> Bounds:

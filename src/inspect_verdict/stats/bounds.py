@@ -26,7 +26,7 @@ def typical_size(sources: Sources) -> float:
     return sum(size * size * times for (_, size), times in sources.items()) / case_count(sources)
 
 
-def scatter(sources: Sources) -> float:
+def squared_deviations(sources: Sources) -> float:
     """The sum of squares of each source's departure from the average."""
     mean = average(sources)
     return fsum((total - mean * size) ** 2 * times for (total, size), times in sources.items())
@@ -46,10 +46,10 @@ def _imbalance(sources: Sources) -> float:
 
     groups = sum(sources.values())
     squares, fourths = (sum(size**power * times for (_, size), times in sources.items()) for power in (2, 4))
-    telling = squares * squares / fourths
-    if telling > groups * (1 - 1e-9):
+    effective = squares * squares / fourths
+    if effective > groups * (1 - 1e-9):
         return 1.0
-    return float(stdtrit(max(telling - 1, 1), 0.95) / stdtrit(groups - 1, 0.95)) ** 2
+    return float(stdtrit(max(effective - 1, 1), 0.95) / stdtrit(groups - 1, 0.95)) ** 2
 
 
 def preload() -> None:
@@ -63,7 +63,7 @@ def effective_size(sources: Sources) -> float:
     # One all-pass and one all-fail source keep a lucky sample from looking independent.
     padded = _with_source(_with_source(sources, 1, typical), 0, typical)
     groups, rate = sum(padded.values()), average(padded)
-    effect = scatter(padded) * groups / (groups - 1) / (case_count(padded) * rate * (1 - rate))
+    effect = squared_deviations(padded) * groups / (groups - 1) / (case_count(padded) * rate * (1 - rate))
     return case_count(sources) / min(max(effect * _imbalance(padded), 1.0), typical)
 
 
@@ -99,12 +99,12 @@ def _bootstrap_quantile(sources: Sources, level: float) -> float:
     if width <= 1e-12 * abs(low):
         return low
     place = (average(sources) - low) / width
-    variance = scatter(sources) / (case_count(sources) * width) ** 2 * groups / (groups + 1)
+    variance = squared_deviations(sources) / (case_count(sources) * width) ** 2 * groups / (groups + 1)
     weight = max(place * (1 - place) / variance - 1, 1.0)
     return low + width * float(betaincinv(place * weight, (1 - place) * weight, level))
 
 
-def more_sources(sources: Mapping[K, float], settled: Callable[[Mapping[K, float]], bool]) -> int | None:
+def extra_sources_needed(sources: Mapping[K, float], settled: Callable[[Mapping[K, float]], bool]) -> int | None:
     """Roughly how many more sources like these would make `settled` true. None if no practical number would."""
     present = round(sum(sources.values()))
 

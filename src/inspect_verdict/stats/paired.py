@@ -4,7 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from math import sqrt
 
-from inspect_verdict.stats.bounds import Bounds, Sources, average, case_count, rate_bounds, scatter, typical_size
+from inspect_verdict.stats.bounds import (
+    Bounds,
+    Sources,
+    average,
+    case_count,
+    rate_bounds,
+    squared_deviations,
+    typical_size,
+)
 
 Flips = Mapping[tuple[int, int, int], float]
 """How many sources have each (cases improved, cases regressed, cases paired)."""
@@ -29,7 +37,7 @@ def change_bounds(flips: Flips, confidence: float) -> Bounds:
     gain, loss = average(gains), average(losses)
     (gain_low, gain_high), (loss_low, loss_high) = rate_bounds(gains, confidence), rate_bounds(losses, confidence)
     shared = sum((up - gain * size) * (down - loss * size) * times for (up, down, size), times in flips.items())
-    spread = sqrt(scatter(gains) * scatter(losses))
+    spread = sqrt(squared_deviations(gains) * squared_deviations(losses))
     # A positive correlation would narrow the bounds, and few sources can show one by luck.
     correlation = min(shared / spread, 0.0) if spread else 0.0
 
@@ -84,7 +92,7 @@ def _lower_tail(steps: Mapping[int, int], most: int) -> float:
 
 def _standard_error(changes: Sources) -> float:
     groups = sum(changes.values())
-    return sqrt(scatter(changes) * groups / (groups - 1)) / case_count(changes) if groups > 1 else 0.0
+    return sqrt(squared_deviations(changes) * groups / (groups - 1)) / case_count(changes) if groups > 1 else 0.0
 
 
 def mean_change_p(changes: Sources) -> float:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from inspect_verdict.stats.arrays import source_totals
-from inspect_verdict.stats.bounds import MOST_SOURCES, mean_bounds, scatter
+from inspect_verdict.stats.bounds import MOST_SOURCES, mean_bounds, squared_deviations
 from inspect_verdict.stats.paired import change_bounds
 
 
@@ -40,7 +40,9 @@ def paired_noise(
     groups = len(set(sources.tolist()))
 
     def variances(values: NDArray[np.float64]) -> tuple[float, float]:
-        return scatter(source_totals(values, sources)) / len(values) * groups / (groups - 1), float(values.var(ddof=1))
+        return squared_deviations(source_totals(values, sources)) / len(values) * groups / (groups - 1), float(
+            values.var(ddof=1)
+        )
 
     shown, size = 0.0, len(sources) / groups
     if len(scores) > 1:

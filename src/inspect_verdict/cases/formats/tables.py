@@ -17,7 +17,7 @@ from typing import Any, BinaryIO, cast
 
 import msgspec
 
-from inspect_verdict.base import Location, VerdictError, is_url, listing, open_binary, redact, unreadable
+from inspect_verdict.base import Location, VerdictError, is_url, listing, open_binary, read_error, redact
 from inspect_verdict.cases.formats.delimited import delimited_rows, fold
 from inspect_verdict.cases.values import decoded
 
@@ -80,7 +80,7 @@ def read_rows(
         with open_binary(path) as file:
             yield from rows_in(file, name, encoding, expected, sheet=sheet)
     except OSError as error:
-        raise unreadable(name, error) from error
+        raise read_error(name, error) from error
 
 
 def rows_in(

@@ -15,7 +15,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base import VerdictError, files_under, is_url, open_binary, read_bytes, redact, suggest, unreadable
+from inspect_verdict.base import VerdictError, files_under, is_url, open_binary, read_bytes, read_error, redact, suggest
 from inspect_verdict.cases.assertions import HEADINGS
 from inspect_verdict.cases.formats.tables import NAMED_TABLES, TABLES, WORKBOOKS, is_table, rows_in, suffix_of
 from inspect_verdict.cases.mapping import Columns, RowMapping
@@ -128,7 +128,7 @@ class Data:
                     for place, row in placed:
                         yield place, row, fetch
         except OSError as error:
-            raise unreadable(name, error) from error
+            raise read_error(name, error) from error
 
     def _open(self, path: str) -> BinaryIO:
         if self.source.hub and self.source.commit:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from inspect_verdict.base import count, percent
 from inspect_verdict.decide.calibration.agreement import NOT_RANDOM, LabelledVerdicts, Labels, verdicts_of
-from inspect_verdict.decide.calibration.sampling import fingerprinted
+from inspect_verdict.decide.calibration.sampling import with_fingerprints
 from inspect_verdict.decide.calibration.stored import Calibration
 from inspect_verdict.decide.criteria.risk import Risk
 from inspect_verdict.decide.criteria.threshold import Threshold
@@ -36,19 +36,22 @@ class CalibratedJudge:
         return self._labels.with_verdicts(verdicts_of(scope.cases, scope.results))
 
     def _exact(self, labelled: LabelledVerdicts) -> bool:
-        """When every case is labelled, only a statement about cases like these has any uncertainty."""
+        """Whether the figures have no uncertainty: every case is labelled, and the policy sets no `confidence`."""
         return self.card.policy.confidence is None and len(labelled.compared) == len(labelled.cases)
 
     @cached_property
     def _other_answers(self) -> tuple[str, ...]:
         """The labelled cases to which this run gave another answer."""
         labels = self.calibration.labelling.labels
-        trials = fingerprinted(self.report, self.card.run, dict.fromkeys(label.case for label in labels))
+        trials = with_fingerprints(self.report, self.card.run, dict.fromkeys(label.case for label in labels))
         answers = {answer for _, _, answer in trials}
         return tuple(dict.fromkeys(label.case for label in labels if label.answer not in answers))
 
     def trusted(self, scope: Scope) -> Assessment:
-        """The judge must be the calibrated one and agree enough, or it can neither accept nor reject."""
+        """Assess whether the judge is the calibrated one and agrees enough.
+
+        If not, it can neither accept nor reject.
+        """
         subject, least = scope.subject, scope.column.requirement.min_agreement
         if change := self.calibration.other_judge(scope.column.check):
             found = subject.shortfall("calibration_judge", change, "Calibrate this judge with `verdict calibrate`.")
@@ -110,7 +113,9 @@ class CalibratedJudge:
         if assessed.findings:
             return assessed
         met = scope.subject.note(metric.name, f"{metric.seen}, which meets {threshold.label}")
-        return replace(assessed, findings=(met if threshold.holds else threshold.doubt(scope.subject, metric.name),))
+        return replace(
+            assessed, findings=(met if threshold.holds else threshold.undecided_finding(scope.subject, metric.name),)
+        )
 
 
 def _agreement(subject: Subject, found: Estimate, labels: str, least: float, cases: Sequence[str]) -> Assessment:
@@ -131,7 +136,7 @@ def _unusable(scope: Scope, labelled: LabelledVerdicts) -> Finding:
     return scope.subject.shortfall("no_labels", "no measured case has a label", "Label a larger sample.")
 
 
-def distrusted(calibrations: Mapping[str, Calibration], report: Report, card: Scorecard) -> Iterator[Finding]:
+def trust_problems(calibrations: Mapping[str, Calibration], report: Report, card: Scorecard) -> Iterator[Finding]:
     """Why each calibrated check whose verdicts count for nothing in this run is not trusted."""
     for scope in scopes_of(card) if calibrations else ():
         if scope.name == "all" and scope.column.check and (path := scope.column.requirement.calibration):

@@ -6,7 +6,7 @@ from unicodedata import normalize
 
 from inspect_verdict.base import Location, VerdictError, clip, listing, suggest
 from inspect_verdict.cases import Row, fold, read_rows, text_of
-from inspect_verdict.decide.calibration.sampling import Key, answered, drawn, fingerprinted
+from inspect_verdict.decide.calibration.sampling import SheetKey, answered_trials, draw_cases, with_fingerprints
 from inspect_verdict.decide.calibration.stored import Label, Labelling, Selection
 from inspect_verdict.evidence import Report, Run
 
@@ -39,14 +39,15 @@ def read_labels(
     rows = list(label_rows(path, encoding))
     if all(row.passed is None for row in rows):
         raise VerdictError(f"{path} has no labels. Write pass or fail in its label column.")
-    if any(Key.parse(row.key) for row in rows):
+    if any(SheetKey.parse(row.key) for row in rows):
         return _from_sheet(rows, report, run)
     selection = Selection.DECLARED_RANDOM if assume_random else Selection.UNKNOWN
     labels = _distinct(_by_id([row for row in rows if row.passed is not None], report, run))
-    return Labelling(selection, None, len(answered(run)), labels)
+    return Labelling(selection, None, len(answered_trials(run)), labels)
 
 
 def label_rows(path: Location, encoding: str | None) -> Iterator[LabelRow]:
+    """Read the rows of a label sheet."""
     labelled = False
     names: dict[str, None] = {}
     for place, row in read_rows(path, encoding, ("label", "key", "answer", *_CASE_COLUMNS)):
@@ -85,14 +86,14 @@ def _used_cells(row: Row, place: str) -> dict[str, str]:
 def _from_sheet(rows: Sequence[LabelRow], report: Report, run: Run) -> Labelling:
     keyed = []
     for row in rows:
-        if key := Key.parse(row.key):
+        if key := SheetKey.parse(row.key):
             keyed.append((row, key))
         elif row.passed is not None:
             raise VerdictError(
                 f"{row.place}: the key is missing or changed. Restore it, or delete a row added by hand."
             )
     seed, size = keyed[0][1].seed, max(key.size for _, key in keyed)
-    trials = {answer: attempt for attempt, _, answer in fingerprinted(report, run, drawn(run, seed, size))}
+    trials = {answer: attempt for attempt, _, answer in with_fingerprints(report, run, draw_cases(run, seed, size))}
     labels = []
     for row, key in keyed:
         if key.seed != seed:
@@ -105,7 +106,7 @@ def _from_sheet(rows: Sequence[LabelRow], report: Report, run: Run) -> Labelling
 
 
 def _by_id(rows: Sequence[LabelRow], report: Report, run: Run) -> Iterator[tuple[LabelRow, Label]]:
-    found = fingerprinted(report, run, dict.fromkeys(row.case for row in rows))
+    found = with_fingerprints(report, run, dict.fromkeys(row.case for row in rows))
     trials = {(attempt.case_id, str(attempt.epoch)): (detail, answer) for attempt, detail, answer in found}
     known = {attempt.case_id for attempt in run.attempts}
     for row in rows:
@@ -119,13 +120,13 @@ def _by_id(rows: Sequence[LabelRow], report: Report, run: Run) -> Iterator[tuple
         if (row.case, epoch) not in trials:
             raise VerdictError(f"{row.place}: {row.case!r} has no answer in epoch {epoch}. Delete its label.")
         detail, answer = trials[row.case, epoch]
-        if row.answer is not None and as_shown(row.answer) != as_shown(detail.answer or ""):
+        if row.answer is not None and comparable_text(row.answer) != comparable_text(detail.answer or ""):
             raise _other_answer(row)
         yield row, Label(row.case, int(epoch), answer, bool(row.passed))
 
 
-def as_shown(answer: str) -> list[str]:
-    """Spreadsheets change line ends, and keep or drop the apostrophe that marks text."""
+def comparable_text(answer: str) -> list[str]:
+    """A text without what spreadsheets change: line ends, and the apostrophe that marks text."""
     return answer.lstrip("'").split()
 
 

@@ -46,17 +46,17 @@ def calibrate(
     """
     report = as_report(report)
     run, policy = only_run(report), as_policy(policy)
-    card, judge = one_check(run, policy, check)
+    card, judge = scorecard_for_check(run, policy, check)
     labelling = read_labels(labels, report, run, assume_random=assume_random, encoding=encoding)
     known, results = Labels.of(labelling, run), card.columns[0].results
     pairing = known.with_verdicts(verdicts_of(card.cases, results))
     compared = pairing.compared
     cells = Counter((case.verdict, case.label) for case in compared)
-    cases = card.unnamed + sum(reading.outcome is not Outcome.NOT_APPLICABLE for reading in results)
+    cases = card.unnamed + sum(result.outcome is not Outcome.NOT_APPLICABLE for result in results)
     if swapped is None:
         orders = from_pairwise(report, card, judge)
     else:
-        orders = from_two_checks(card, one_check(run, policy, swapped)[0])
+        orders = from_two_checks(card, scorecard_for_check(run, policy, swapped)[0])
     return Calibration(
         schema=SCHEMA,
         check=judge.name,
@@ -90,7 +90,7 @@ def calibrate(
     )
 
 
-def one_check(run: Run, policy: AcceptancePolicy, name: str | None) -> tuple[Scorecard, Check]:
+def scorecard_for_check(run: Run, policy: AcceptancePolicy, name: str | None) -> tuple[Scorecard, Check]:
     """The run's scorecard on one check alone, which need not be named if there is no other."""
     policy = policy.for_task(run.info.task).model_copy(update={"waivers": ()})
     names = [check.name for check in policy.checks] or [check.name for check in run.info.checks if not check.member]
@@ -105,7 +105,7 @@ def one_check(run: Run, policy: AcceptancePolicy, name: str | None) -> tuple[Sco
     if (unreadable := next(check_shortfalls(card, column), None)) or column.check is None:
         raise VerdictError(unreadable and unreadable.message)
     if not verdicts_of(card.cases, column.results):
-        causes = Counter(reading.cause for reading in column.results if reading.cause)
+        causes = Counter(result.cause for result in column.results if result.cause)
         label, remedy = EXPLANATIONS[max(causes, key=causes.__getitem__, default=Cause.UNSCORED)]
         raise VerdictError(f"{name} measured no case ({label}). {remedy}")
     return card, column.check

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from inspect_verdict.decide.calibration.agreement import verdicts_of
-from inspect_verdict.decide.calibration.sampling import answered
+from inspect_verdict.decide.calibration.sampling import answered_trials
 from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.evidence import Check, Report
 from inspect_verdict.judges import ORDERS
@@ -20,6 +20,7 @@ class BothOrders(NamedTuple):
 
 
 def from_two_checks(first: Scorecard, second: Scorecard) -> Iterator[BothOrders]:
+    """Pair the results of two checks that judged the same answers in opposite orders."""
     ahead, behind = (verdicts_of(card.cases, card.columns[0].results) for card in (first, second))
     for name, case in ahead.items():
         if name in behind:
@@ -31,7 +32,7 @@ def from_pairwise(report: Report, card: Scorecard, check: Check) -> Iterator[Bot
     if not any("pairwise revision" in engine for engine in check.engines):
         return
     sources = {case.id: case.source for case in card.cases}
-    attempts = [attempt for case, trials in answered(card.run).items() if case in sources for attempt in trials]
+    attempts = [attempt for case, trials in answered_trials(card.run).items() if case in sources for attempt in trials]
     for attempt, detail in report.details(attempts):
         stored = next((score.verdict for score in detail.scores if score.scorer == check.scorer), None)
         parts = dict(_parts(check.scorer, read(stored.encode())[0].verdict)) if stored else {}

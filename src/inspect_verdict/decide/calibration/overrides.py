@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from inspect_verdict.base import Location, VerdictError, listing
-from inspect_verdict.decide.calibration.labels import LabelRow, as_shown, label_rows
-from inspect_verdict.decide.calibration.sampling import fingerprinted
+from inspect_verdict.decide.calibration.labels import LabelRow, comparable_text, label_rows
+from inspect_verdict.decide.calibration.sampling import with_fingerprints
 from inspect_verdict.decide.policy.models import AcceptancePolicy, task_matches
 from inspect_verdict.decide.scorecard.meaning import requirements_of
 from inspect_verdict.evidence import Attempt, Report, Run, Score
@@ -44,14 +44,14 @@ def labelled_attempts(report: Report, run: Run, rows: Sequence[LabelRow]) -> Ite
         keyed.setdefault(_fingerprint(row) or f"{row.case}/{row.epoch.removesuffix('.0') or 1}", []).append(row)
     named, present = {row.case for row in rows}, {attempt.case_id for attempt in run.attempts}
     # A spreadsheet may have turned the id 007 into 7, and then only the key finds the case.
-    for attempt, detail, fingerprint in fingerprinted(report, run, sorted(named if named <= present else present)):
+    for attempt, detail, fingerprint in with_fingerprints(report, run, sorted(named if named <= present else present)):
         yield from ((attempt, row) for row in keyed.get(fingerprint, ()))
         for row in keyed.get(f"{attempt.case_id}/{attempt.epoch}", ()):
-            if as_shown(row.answer or "") == as_shown(detail.answer or ""):
+            if comparable_text(row.answer or "") == comparable_text(detail.answer or ""):
                 yield attempt, row
 
 
-def overruled(
+def apply_overrides(
     report: Report, run: Run, rows: Sequence[LabelRow], policy: AcceptancePolicy
 ) -> tuple[Run, set[LabelRow]]:
     """The run with its labelled scores marked, and the rows that were used."""
@@ -65,11 +65,13 @@ def overruled(
                 raise VerdictError(f"{row.place}: {attempt.case_id!r} is labelled both pass and fail. Keep one.")
             used.add(row)
 
-    def marked(attempt: Attempt) -> Attempt:
+    def with_labels(attempt: Attempt) -> Attempt:
         scores = {score.check: score for score in attempt.result.scores}
         scores |= {
             check: replace(scores.get(check, Score(check)), label=label) for check, label in labels[id(attempt)].items()
         }
         return replace(attempt, result=replace(attempt.result, scores=tuple(scores.values())))
 
-    return dataclasses.replace(run, attempts=[marked(one) if id(one) in labels else one for one in run.attempts]), used
+    return dataclasses.replace(
+        run, attempts=[with_labels(one) if id(one) in labels else one for one in run.attempts]
+    ), used

@@ -41,37 +41,30 @@ class Reliability(Struct, frozen=True, kw_only=True):
     stability: Figure | None
 
 
-def outcomes_again(repeat: Run, policy: AcceptancePolicy, column: Column, judge: Check) -> dict[str, Outcome]:
+def repeat_outcomes(repeat: Run, policy: AcceptancePolicy, column: Column, judge: Check) -> dict[str, Outcome]:
     """How a repeat came out, provided that the same judge made it."""
-    card = build_scorecard(
-        repeat,
-        policy.model_copy(update={"tasks": (), "waivers": (), "manifest": None, "split": None}),
-        None,
-        [column.requirement],
-    )
+    plain = policy.model_copy(update={"tasks": (), "waivers": (), "manifest": None, "split": None})
+    card = build_scorecard(repeat, plain, None, [column.requirement])
     again = card.columns[0].check
-    if (
-        again is None
-        or not {*again.configurations} <= {*judge.configurations}
-        or not {*again.models} <= {*judge.models}
-    ):
+    if not (again and {*again.configurations} <= {*judge.configurations} and {*again.models} <= {*judge.models}):
         raise VerdictError(
             f"The task's {judge.name} is not the judge that scored the log: its options, models or settings differ. "
             "Give the task, -T arguments and --model-role of the run."
         )
-    return {case.id: reading.outcome for case, reading in zip(card.cases, card.columns[0].results, strict=True)}
+    return {case.id: result.outcome for case, result in zip(card.cases, card.columns[0].results, strict=True)}
 
 
 def reliability_of(
     card: Scorecard, judge: Check, cases: Sequence[str], repeats: Sequence[dict[str, Outcome]], calls: int
 ) -> Reliability:
+    """Sum up how often a judge's repeats agreed with the log and with each other."""
     logged = dict(zip(card.cases, card.columns[0].results, strict=True))
     chosen = set(cases)
     measured, unstable, unmeasured = [], [], []
-    for case, reading in logged.items():
+    for case, result in logged.items():
         if case.id not in chosen:
             continue
-        outcomes = (reading.outcome, *(repeat.get(case.id, Outcome.UNMEASURED) for repeat in repeats))
+        outcomes = (result.outcome, *(repeat.get(case.id, Outcome.UNMEASURED) for repeat in repeats))
         if {Outcome.PASSED, Outcome.FAILED} <= set(outcomes):
             unstable.append(Wavering(case.id, outcomes))
             measured.append((case.source, False))

@@ -24,8 +24,11 @@ from inspect_verdict.evidence import (
 from inspect_verdict.stats import seeded_order
 
 
-class Key(NamedTuple):
-    """A sheet's tie to its draw and its answer. It starts with a letter, so that no spreadsheet reformats it."""
+class SheetKey(NamedTuple):
+    """The key that ties a sheet's row to its draw and its answer.
+
+    It starts with a letter, so that no spreadsheet reformats it.
+    """
 
     seed: int
     size: int
@@ -35,19 +38,20 @@ class Key(NamedTuple):
         return f"k{self.seed}-{self.size}-{self.answer}"
 
     @classmethod
-    def parse(cls, text: str) -> "Key | None":
+    def parse(cls, text: str) -> "SheetKey | None":
         found = re.fullmatch(r"k(\d{1,20})-(\d{1,12})-([0-9a-f]{16})", text.strip().lower())
         return cls(int(found[1]), int(found[2]), found[3]) if found else None
 
 
 def only_run(report: Report) -> Run:
+    """The evidence's one run. Any other number is an error."""
     if len(report.runs) != 1:
         names = listing([f"{run.info.task} on {run.info.model}" for run in report.runs])
         raise VerdictError(f"The evidence holds {count(len(report.runs), 'run')} ({names}). Name the log of one.")
     return report.runs[0]
 
 
-def answered(run: Run) -> dict[str, list[Attempt]]:
+def answered_trials(run: Run) -> dict[str, list[Attempt]]:
     """Each case's trials that ended with something to label. What the judge made of them plays no part."""
     trials = defaultdict(list)
     for attempt in run.attempts:
@@ -57,17 +61,17 @@ def answered(run: Run) -> dict[str, list[Attempt]]:
     return dict(trials)
 
 
-def drawn(run: Run, seed: int, size: int) -> list[str]:
+def draw_cases(run: Run, seed: int, size: int) -> list[str]:
     """A simple random sample of the answered cases. A larger one with the same seed starts with these."""
-    return seeded_order(answered(run), seed)[:size]
+    return seeded_order(answered_trials(run), seed)[:size]
 
 
-def fingerprinted(report: Report, run: Run, cases: Iterable[str]) -> Iterator[tuple[Attempt, Detail, str]]:
+def with_fingerprints(report: Report, run: Run, cases: Iterable[str]) -> Iterator[tuple[Attempt, Detail, str]]:
     """The answered trials of `cases`, in that order, each with the fingerprint of its case and answer."""
-    trials = answered(run)
+    trials = answered_trials(run)
     wanted = [attempt for case in cases for attempt in trials.get(case, ())]
     details = {(attempt.case_id, attempt.epoch): detail for attempt, detail in report.details(wanted)}
-    calls = {(attempt.case_id, attempt.epoch): _tool_calls(text) for attempt, text in _logged(report, wanted)}
+    calls = {(attempt.case_id, attempt.epoch): _tool_calls(text) for attempt, text in _sample_documents(report, wanted)}
     for attempt in wanted:
         detail = details[attempt.case_id, attempt.epoch]
         # Two agents can both say "Done", so what they did is part of the answer.
@@ -85,7 +89,7 @@ def _tool_calls(sample: bytes) -> list[list[object]]:
     return [[call.get("function"), call.get("arguments")] for call in calls]
 
 
-def _logged(report: Report, attempts: Sequence[Attempt]) -> Iterator[tuple[Attempt, bytes]]:
+def _sample_documents(report: Report, attempts: Sequence[Attempt]) -> Iterator[tuple[Attempt, bytes]]:
     """Each attempt's sample as JSON, if it is in an Inspect log."""
     for name in {attempt.log for attempt in attempts}:
         with open_log(report.logs[name].location, report.logs[name].shown) as log:
@@ -95,7 +99,7 @@ def _logged(report: Report, attempts: Sequence[Attempt]) -> Iterator[tuple[Attem
 
 def metadata_texts(report: Report, attempts: Sequence[Attempt], keys: Sequence[str]) -> dict[Attempt, dict[str, str]]:
     """The values of `keys` as each case's dataset gave them, where no solver or judge has written."""
-    samples = _logged(report, attempts if keys else ())
+    samples = _sample_documents(report, attempts if keys else ())
     given = {attempt: given_sample(decode(text, Sample), text).metadata or {} for attempt, text in samples}
     known = {key for metadata in given.values() for key in metadata}
     for key in keys:

@@ -69,6 +69,8 @@ class OrderBias(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Disagreement(Struct, frozen=True, forbid_unknown_fields=True):
+    """A case on which the verdict and the label differ."""
+
     case: str
     judge_passed: bool
     label_passed: bool
@@ -109,7 +111,7 @@ class Calibration(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True)
 
     @property
     def digest(self) -> str:
-        """Covers what a gate reads."""
+        """The digest of what a gate reads of the calibration."""
         return digest_of([self.check, self.grader, self.engines, self.labelling])
 
     def other_judge(self, check: Check | None) -> str | None:

@@ -11,7 +11,8 @@ from inspect_verdict.decide.criteria.complete import run_shortfalls
 from inspect_verdict.decide.criteria.coverage import Coverage, too_few
 from inspect_verdict.decide.criteria.readable import check_shortfalls
 from inspect_verdict.decide.policy.models import BaselineRequirement
-from inspect_verdict.decide.results import Assessment, Finding, FindingKind, Standing
+from inspect_verdict.decide.results import Assessment, Finding, FindingKind, Standing, undecided_if
+from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.decide.scorecard.causes import EXPLANATIONS
 from inspect_verdict.decide.scorecard.outcomes import ERRORS, Cause, Outcome
 from inspect_verdict.decide.scorecard.paired import PairedScope
@@ -19,28 +20,16 @@ from inspect_verdict.decide.scorecard.pairs import PairedRuns
 
 
 def runs_comparable(pair: PairedRuns, rules: BaselineRequirement, gated: bool) -> Assessment:
-    """If the candidate is also `gated`, its new cases are held to the policy's own limits and need no partner."""
+    """Assess whether two runs can be compared. A candidate that is also `gated` by itself may have new cases."""
     return pair.subject.assessed("runs_comparable", _of_runs(pair, rules, gated))
 
 
 def _of_runs(pair: PairedRuns, rules: BaselineRequirement, gated: bool) -> Iterator[Finding]:
     subject, pairing = pair.subject, pair.pairing
-    for card in (pair.baseline, pair.candidate):
-        # The baseline is read as the candidate is, so what the policy must say of a check is said once.
-        shared = (
-            {(c.requirement.name, p.code) for c in pair.candidate.columns for p in c.meaning.problems}
-            if card is pair.baseline
-            else set()
-        )
-        pins = (
-            f
-            for column in card.columns
-            if column.check
-            for f in check_shortfalls(card, column)
-            if (f.check, f.code) not in shared
-        )
-        for found in (*run_shortfalls(card), *pins):
-            yield of_baseline(found, subject.run) if card is pair.baseline else found
+    # The baseline is read as the candidate is, so what the policy must say of a check is said once.
+    shared = {(c.requirement.name, p.code) for c in pair.candidate.columns for p in c.meaning.problems}
+    yield from (of_baseline(f, subject.run) for f in _shortfalls(pair.baseline) if (f.check, f.code) not in shared)
+    yield from _shortfalls(pair.candidate)
     if pair.baseline.run.info == pair.candidate.run.info:
         yield subject.note("same_run", "The baseline and the candidate are the same run")
     if pair.legacy and rules.allow_legacy_identity:
@@ -65,6 +54,11 @@ def _of_runs(pair: PairedRuns, rules: BaselineRequirement, gated: bool) -> Itera
             yield replace(found, of_baseline=cases is pairing.removed)
 
 
+def _shortfalls(card: Scorecard) -> Iterator[Finding]:
+    yield from run_shortfalls(card)
+    yield from (found for column in card.columns if column.check for found in check_shortfalls(card, column))
+
+
 def of_baseline(found: Finding, run: str | None) -> Finding:
     """A finding about the baseline, listed with the candidate `run` that it is compared with."""
     texts = {"message": f"Baseline: {found.message}", "problem": f"Baseline: {found.problem}"}
@@ -76,11 +70,13 @@ def checks_comparable(pair: PairedRuns, whole: bool) -> Iterator[Assessment]:
     for check, obstacles in pair.obstacles.items():
         subject = replace(pair.subject, check=check)
         findings = (subject.shortfall("incomparable", f"incomparable, as {why}", remedy) for why, remedy in obstacles)
-        yield subject.assessed("comparable", findings).unless(not whole)
+        yield undecided_if(not whole, subject.assessed("comparable", findings))
 
 
 def cases_paired(scope: PairedScope, sides: Mapping[str, Coverage], stopped: bool) -> Assessment:
-    """Each case must be measured in both runs. With a margin, the policy may excuse gaps as it does in the gate.
+    """Assess whether enough cases are measured in both runs.
+
+    Only with a margin may the policy excuse gaps, as it does in the gate.
 
     Args:
         scope: The paired cases.

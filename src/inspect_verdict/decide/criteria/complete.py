@@ -15,6 +15,7 @@ from inspect_verdict.evidence import Report
 
 
 def runs_present(report: Report) -> Assessment:
+    """Assess whether the evidence holds a run, and one of every task that was planned."""
     findings = [] if report.runs else [Subject().shortfall("no_runs", "The evidence holds no run")]
     if tasks := [f"{task.task} on {task.model}" for task in report.unstarted]:
         problem = f"{count(len(tasks), 'planned task')} never started: {listing(tasks)}"
@@ -25,7 +26,7 @@ def runs_present(report: Report) -> Assessment:
 
 
 def baseline_given(policy: AcceptancePolicy) -> Iterator[Assessment]:
-    """For a gate without a baseline: a policy that compares with one cannot be met."""
+    """Assess a gate that has no baseline, where the policy asks for one."""
     if policy.compares or (policy.baseline and policy.baseline.fail_on_regression is None):
         problem = "The policy has a margin or a [baseline] table, but there is no baseline"
         found = Subject().shortfall("no_baseline", problem, "Name the earlier run with --baseline.")
@@ -33,6 +34,7 @@ def baseline_given(policy: AcceptancePolicy) -> Iterator[Assessment]:
 
 
 def run_complete(card: Scorecard) -> Assessment:
+    """Assess whether a run finished, on the cases that the policy expects."""
     unidentified = card.run.info.identity == "none"
     problem = "These records never identified their cases or kept their trials"
     identity = [card.subject.shortfall("no_identity", problem, "Run the evaluation again.")] * unidentified

@@ -52,6 +52,7 @@ class Coverage:
         return {cause: self._gap(cause) for cause in Cause if cause in present and cause is not Cause.STOPPED}
 
     def blocks(self, cause: Cause) -> bool:
+        """Whether the cases that are unmeasured for this cause stand in the way of an accept."""
         return cause in self.gaps and not self._covered and cause not in self._excused
 
     def _gap(self, cause: Cause) -> Finding:
@@ -70,6 +71,7 @@ class Coverage:
         return scope.subject.shortfall(cause.value, problem, remedy, cases)
 
     def assess(self) -> Assessment:
+        """Assess whether enough of the scope was measured."""
         share = self._measured / self._owed if self._owed else None
         return self.scope.subject.assessed("coverage", self._findings(), None, share, self.scope.limits.min_coverage)
 
@@ -95,7 +97,7 @@ class Coverage:
 
 
 def too_few(subject: Subject, limits: Limits, cases: int, sources: int, counted: str) -> Iterator[Finding]:
-    """Too few cases or sources. `counted` says which cases count: the measured, or the paired."""
+    """The findings for too few cases or sources. `counted` says which cases count: the measured, or the paired."""
     if cases < limits.min_cases:
         problem = f"{count(cases, 'case')} {counted}, under min_cases {limits.min_cases:,}"
         yield subject.shortfall("min_cases", problem, "Measure more cases.")

@@ -14,6 +14,7 @@ from inspect_verdict.decide.scorecard.reading import CheckReader
 
 
 def exceptions(card: Scorecard) -> Iterator[Assessment]:
+    """The notes on a run's overrides, accepted edits and checks that are not required."""
     if notes := [*_amended(card), *_not_required(card)]:
         yield card.subject.assessed("exceptions", notes)
 
@@ -33,17 +34,11 @@ def _amended(card: Scorecard) -> Iterator[Finding]:
             scores = [(a.case_id, score) for a in card.run.attempts if (score := column.reader.score(a.result))]
             for label, word in ((True, "pass"), (False, "fail")):
                 if cases := dict.fromkeys(case for case, score in scores if score.label is label):
-                    yield note(
-                        "overruled",
-                        f"a label overrules the judge with {word} on {count(len(cases), 'case')}",
-                        cases=cases,
-                    )
+                    problem = f"a label overrules the judge with {word} on {count(len(cases), 'case')}"
+                    yield note("overruled", problem, cases=cases)
             if card.policy.accept_edits and (cases := dict.fromkeys(case for case, score in scores if score.edited)):
-                yield note(
-                    "edits_accepted",
-                    f"{count(len(cases), 'case')} with an edited score, which the policy accepts",
-                    cases=cases,
-                )
+                problem = f"{count(len(cases), 'case')} with an edited score, which the policy accepts"
+                yield note("edits_accepted", problem, cases=cases)
 
 
 def _not_required(card: Scorecard) -> Iterator[Finding]:

@@ -5,12 +5,11 @@ from collections.abc import Iterator
 from inspect_verdict.base import count, percent
 from inspect_verdict.decide.criteria.risk import Risk, rate_is_estimated
 from inspect_verdict.decide.criteria.threshold import Threshold
-from inspect_verdict.decide.metrics.figure import figure, unfit_for_log
+from inspect_verdict.decide.metrics.figure import figure, why_log_does_not_apply
 from inspect_verdict.decide.metrics.mean import mean_score
 from inspect_verdict.decide.metrics.rate import pass_rate
-from inspect_verdict.decide.results import Assessment, Finding, Standing
+from inspect_verdict.decide.results import Assessment, Finding, Standing, undecided_if
 from inspect_verdict.decide.scorecard.outcomes import Outcome
-from inspect_verdict.decide.scorecard.reading import CheckReader
 from inspect_verdict.decide.scorecard.scopes import Scope
 
 
@@ -44,8 +43,7 @@ def quality(scope: Scope, sufficient: bool, risk: Risk | None) -> Iterator[Asses
 
 def _as_percentage(scope: Scope, key: str, bound: float) -> Finding | None:
     """A bound that looks typed as a percentage, on a figure that cannot exceed 1."""
-    reader = scope.column.reader
-    a_share = isinstance(reader, CheckReader) and not reader.graded and not scope.outcomes[Outcome.SCORED]
+    a_share = scope.column.check and not (scope.column.graded or scope.outcomes[Outcome.SCORED])
     accuracy = scope.column.meaning.metric == "accuracy" and key in ("min", "max")
     if not (a_share and 1 < bound <= 100 and (accuracy or (key.startswith("max") and bound >= 5))):
         return None
@@ -59,7 +57,7 @@ def _logged_obstacle(scope: Scope, bound: float, risk: Risk | None) -> Finding |
     """Why a metric that is read from the log cannot decide."""
     meaning, short = scope.column.meaning, scope.subject.shortfall
     value = meaning.logged.value if meaning.logged else None
-    if reason := unfit_for_log(scope) or (value is None and "the log has no value for it"):
+    if reason := why_log_does_not_apply(scope) or (value is None and "the log has no value for it"):
         problem = f"{meaning.metric} is read from the log, so it does not count, as {reason}"
         return short("logged_metric", problem, 'Measure every case as it stands, or gate on metric = "mean".')
     if risk:
@@ -72,10 +70,10 @@ def _logged_obstacle(scope: Scope, bound: float, risk: Risk | None) -> Finding |
 
 
 def _critical(scope: Scope, sufficient: bool) -> Assessment:
-    """One failure rejects. A slice's failures are among those of all cases, so only those get a finding."""
+    """Assess a critical check, which one failure rejects. Only the scope of all cases gets the finding."""
     failed, findings = scope.outcomes[Outcome.FAILED], []
     if failed and scope.name == "all":
         problem = f"this critical check failed {count(failed, 'case')}"
         findings = [scope.subject.failure("critical", problem, "Fix every one.", scope.failed())]
     status = Standing.FAILED if failed else Standing.MET
-    return scope.subject.assessed("critical", findings, status, failed, 0).unless(not sufficient)
+    return undecided_if(not sufficient, scope.subject.assessed("critical", findings, status, failed, 0))

@@ -13,6 +13,7 @@ from inspect_verdict.decide.scorecard.reading import AllChecksReader
 
 
 def readable(card: Scorecard, column: Column) -> Assessment:
+    """Assess whether a required check can be read at all."""
     return replace(card.subject, check=column.requirement.name).assessed("readable", check_shortfalls(card, column))
 
 

@@ -13,7 +13,10 @@ from inspect_verdict.decide.scorecard.paired import PairedScope
 
 
 def no_regression(scope: PairedScope) -> Assessment:
-    """No case may get worse. A slice's regressions are among those of all cases, so only those get a finding."""
+    """Assess whether any case got worse.
+
+    A slice's regressions are also those of all cases, so only those get a finding.
+    """
     subject, cases = scope.subject, [row.case.id for row in scope.moved[0]]
     if scope.has_pass_mark:
         how = f"got worse under {scope.after.meaning.reducer}" if scope.reduces else "went from pass to fail"
@@ -30,9 +33,10 @@ def no_regression(scope: PairedScope) -> Assessment:
 def within_margin(
     scope: PairedScope, margin: float, risk: Risk, hidden: int, sufficient: bool, stopped: bool
 ) -> Iterator[Assessment]:
-    """Each change that the scope compares must surely be within the margin, even with its gaps at their worst.
+    """Assess whether each change is surely within the margin, even with its gaps at their worst.
 
-    The test is for a fixed number of cases, so it decides nothing for a run that `stopped` early.
+    The test is for a fixed number of cases, so it decides nothing for a run that `stopped` early. `hidden` cases ran in
+    neither run, and may belong to the scope.
     """
     unit = "source" if any(row.case.source_id for row in scope.paired) else "case"
     meaning = scope.after.meaning

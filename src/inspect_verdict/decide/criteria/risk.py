@@ -38,7 +38,7 @@ class Risk:
 
 
 def final_confidence(confidence: float) -> float:
-    """Stopping early gets half the risk, and the final test the other half."""
+    """The confidence of the final test of a run that may stop early. Each of the two gets half the risk."""
     return (1 + confidence) / 2
 
 
@@ -63,6 +63,7 @@ def _other_bounds(scope: Scope) -> int:
 
 
 def margin_confidence(policy: AcceptancePolicy) -> float:
+    """The confidence that a margin is held to."""
     return (policy.baseline and policy.baseline.confidence) or policy.confidence or SHOWN_CONFIDENCE
 
 

@@ -10,7 +10,7 @@ from inspect_verdict.decide.scorecard.variants import is_variant
 from inspect_verdict.evidence import Report, RunInfo
 
 
-def counted(report: Report, policy: AcceptancePolicy) -> Report:
+def runs_that_count(report: Report, policy: AcceptancePolicy) -> Report:
     """The report without the runs of other models than the policy's, or the unstarted tasks that are only advisory."""
     runs = tuple(run for run in report.runs if policy.counts_model(run.info.model))
     unstarted = tuple(
@@ -24,7 +24,7 @@ def is_advisory(policy: AcceptancePolicy, task: str) -> bool:
 
 
 def tasks_match(report: Report, everything: Report, policy: AcceptancePolicy) -> Iterator[Assessment]:
-    """`report` holds the runs that count, and `everything` those of other models too."""
+    """Assess whether each listed task ran. `report` holds the runs that count, and `everything` all runs."""
     if others := sorted({run.info.model for run in everything.runs} - {run.info.model for run in report.runs}):
         word = Subject().note if report.runs else Subject().shortfall
         problem = f"Runs of other models than {policy.model} do not count: {listing(others)}"
@@ -34,10 +34,8 @@ def tasks_match(report: Report, everything: Report, policy: AcceptancePolicy) ->
         problem, remedy = "Every task that ran is advisory, so nothing was required", "Require at least one."
         yield Subject().assessed("task_required", [Subject().shortfall("only_advisory", problem, remedy)])
     for entry in policy.tasks:
-        subject, infos = (
-            Subject(task=entry.name),
-            [r.info for r in report.runs if task_matches(entry.name, r.info.task)],
-        )
+        subject = Subject(task=entry.name)
+        infos = [r.info for r in report.runs if task_matches(entry.name, r.info.task)]
         if missing := [subject.shortfall("task_not_run", *words) for words in _not_run(entry, infos, tasks)]:
             assessed = [subject.assessed("task_run", missing)]
             yield from as_advice(assessed) if entry.advisory else assessed
@@ -57,8 +55,8 @@ def _not_run(entry: TaskRequirement, infos: Sequence[RunInfo], tasks: Sequence[s
                 yield f"The task {entry.name} has no run with {variant} on {model}", "Run it."
 
 
-def unlisted(subject: Subject) -> Assessment:
-    """For a run whose task a suite's policy does not list."""
+def task_not_listed(subject: Subject) -> Assessment:
+    """The assessment of a run whose task a suite's policy does not list."""
     remedy = f'Add [[tasks]] with name = "{subject.task}", or with name = "*" for all the rest.'
     return subject.assessed(
         "task_listed", [subject.shortfall("task_not_listed", "The policy does not list this task", remedy)]

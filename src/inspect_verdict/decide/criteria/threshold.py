@@ -10,7 +10,13 @@ from inspect_verdict.base import count
 from inspect_verdict.decide.criteria.risk import Risk
 from inspect_verdict.decide.metrics.metric import SHOWN_CONFIDENCE, Metric
 from inspect_verdict.decide.results import Assessment, Finding, FindingKind, Standing, Subject
-from inspect_verdict.stats import more_sources
+from inspect_verdict.stats import extra_sources_needed
+
+
+def missed(subject: Subject, code: str, problem: str, blamed: Iterable[str]) -> Finding:
+    """The finding for a threshold that was missed, which names the cases to blame."""
+    cases = tuple(blamed)
+    return subject.finding(FindingKind.QUALITY, code, problem, "Fix these cases." if cases else "", cases, ". Cases")
 
 
 @dataclass(frozen=True)
@@ -40,13 +46,16 @@ class Threshold:
 
     @cached_property
     def holds(self) -> bool:
+        """Whether the metric meets the bound even at its least favourable."""
         return self.metric.value is not None and self._meets(self._end(False))
 
     @cached_property
     def refuted(self) -> bool:
+        """Whether the metric misses the bound even at its most favourable."""
         return self.metric.value is not None and not self._meets(self._end(True))
 
     def on(self, metric: Metric) -> "Threshold":
+        """The same threshold on another metric."""
         return dataclasses.replace(self, metric=metric)
 
     def assess(
@@ -64,16 +73,12 @@ class Threshold:
         best = self.on(metric.best) if metric.best and not self._meets(metric.best.value or 0.0) else None
         worst = self.on(metric.worst) if metric.worst else self
         if refuted := next((one for one in (self if sufficient else None, best) if one and one.refuted), None):
-            remedy = "Fix these cases." if (cases := tuple(blamed())) else ""
-            status, findings = (
-                Standing.FAILED,
-                [subject.finding(FindingKind.QUALITY, codes[0], refuted._failure(), remedy, cases, ". Cases")],
-            )
+            status, findings = Standing.FAILED, [missed(subject, codes[0], refuted._failure(), blamed())]
         elif sufficient and self.holds and worst.holds:
             status = Standing.MET
         else:
             status = Standing.UNDECIDED
-            findings = [self.doubt(subject, codes[1])] if sufficient else []
+            findings = [self.undecided_finding(subject, codes[1])] if sufficient else []
         interval = metric.interval(self.risk.confidence if self.risk else SHOWN_CONFIDENCE)
         return subject.assessed(metric.name, findings, status, metric.value, self.bound, interval)
 
@@ -82,7 +87,7 @@ class Threshold:
         sure = f", so at {extreme} {self.metric.show(end)} at {self.risk}" if end != self.metric.value else ""
         return f"{self.metric.seen}{sure}, {side} {self.label}"
 
-    def doubt(self, subject: Subject, code: str) -> Finding:
+    def undecided_finding(self, subject: Subject, code: str) -> Finding:
         """The finding for a threshold that neither holds nor is refuted."""
         metric = self.metric
         if metric.value is None:
@@ -93,9 +98,9 @@ class Threshold:
         span = f"from {metric.show(min(ends))} to {metric.show(max(ends))}" + (f" at {self.risk}" if self.risk else "")
         size = f" with {count(round(sum(metric.sources.values())), self.unit)}" if metric.sources else ""
         problem = f"{metric.seen}, but{size} it could be anywhere {span}, either side of {self.label}"
-        return subject.shortfall(code, problem, self._outlook())
+        return subject.shortfall(code, problem, self._remedy())
 
-    def _outlook(self) -> str:
+    def _remedy(self) -> str:
         def grown(sources: Mapping[Any, float]) -> Threshold:
             return self.on(dataclasses.replace(self.metric, sample=lambda: sources))
 
@@ -104,7 +109,7 @@ class Threshold:
         if not (sources := self.metric.sources):
             return "Label more cases."
         for answer, settled in (("an accept", "holds"), ("a reject", "refuted")):
-            if extra := more_sources(sources, lambda more: bool(getattr(grown(more), settled))):  # noqa: B023
+            if extra := extra_sources_needed(sources, lambda more: bool(getattr(grown(more), settled))):  # noqa: B023
                 needed = count(extra, f"more {self.unit}")
                 return f"If results stay like these, about {needed} would settle it as {answer}."
         return f"The result is so near the threshold that no practical number of {self.unit}s would settle it."

@@ -38,6 +38,7 @@ def has_fractions(scope: PairedScope) -> bool:
 
 
 def flips_metric(flips: Flips) -> Metric:
+    """The change in a pass rate, from how many cases flipped each way in each source."""
     delta = average(net_changes(flips))
     return Metric(
         name="pass_rate_change",

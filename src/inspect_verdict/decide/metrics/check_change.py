@@ -95,15 +95,14 @@ def _check_change(scope: PairedScope, confidence: float) -> CheckChange:
     main = _in_rate(scope, confidence) if scope.has_pass_mark or mean is None else mean
     if scope.names_logged:
         was, now = logged_levels(scope) or (None, None)
-        measure, main = (
-            "logged",
-            Change(baseline=was, candidate=now, delta=logged_change(scope).value if scope.comparable else None),
-        )
+        measure = "logged"
+        main = Change(baseline=was, candidate=now, delta=logged_change(scope).value if scope.comparable else None)
     elif scope.lower and scope.grades is None and not scope.after.requirement.pass_values:
         measure, main = "mean", _mirrored(main)
     regressed, improved = (tuple(CasePair(row.baseline_id, row.case.id) for row in rows) for rows in scope.moved)
     unmeasured = sum(not scope.has_pass_mark or None in (row.before.rate, row.after.rate) for row in scope.missing)
     sources = len({row.case.source for row in scope.paired})
+    better: Better = "lower" if scope.lower and measure == "mean" else "higher"
     return CheckChange(
         **asdict(main),
         run=scope.subject.run or "",
@@ -112,11 +111,7 @@ def _check_change(scope: PairedScope, confidence: float) -> CheckChange:
         scope=scope.name,
         comparable=scope.comparable,
         measure=measure,
-        better=scope.after.meaning.figure_better
-        if measure == "logged"
-        else "lower"
-        if scope.lower and measure == "mean"
-        else "higher",
+        better=scope.after.meaning.figure_better if measure == "logged" else better,
         testable=0.5 ** (sources - 1) <= 1 - confidence,
         paired=len(scope.paired),
         regressed=len(regressed),

@@ -7,37 +7,34 @@ from inspect_verdict.decide.metrics.mean import mean_of
 from inspect_verdict.decide.metrics.metric import Metric
 from inspect_verdict.decide.metrics.rate import pass_rate
 from inspect_verdict.decide.scorecard.meaning import OWN_METRICS
-from inspect_verdict.decide.scorecard.reading import CheckReader
 from inspect_verdict.decide.scorecard.scopes import Scope
-from inspect_verdict.stats import counts_successes
 
 
 def figure(scope: Scope) -> Metric:
     """The mean that Inspect's `accuracy` and `mean` stand for, with its interval, or else the logged metric."""
     column, meaning = scope.column, scope.column.meaning
     if column.from_log:
-        logged = meaning.logged.value if meaning.logged and scope.name == "all" and not unfit_for_log(scope) else None
+        logged = (
+            meaning.logged.value
+            if meaning.logged and scope.name == "all" and not why_log_does_not_apply(scope)
+            else None
+        )
         return Metric(name="figure", value=logged, seen=f"{meaning.metric} is {logged or 0:.6g}", rounding=1e-12)
     words, lower = meaning.metric if meaning.metric in OWN_METRICS else "mean", meaning.better == "lower"
     if meaning.is_judge and not lower:
         return dataclasses.replace(pass_rate(scope), name="figure")
     if meaning.is_judge:
         return mean_of(scope, "figure", words, lambda r: None if r.rate is None else 1 - r.rate, (0.0, 1.0), lower=True)
-    graded = isinstance(column.reader, CheckReader) and column.reader.graded
-    scale = (
-        meaning.requirement.scale
-        if graded and not (meaning.reduces and counts_successes(meaning.reducer))
-        else (0.0, 1.0)
-    )
+    scale = meaning.scale if column.graded else (0.0, 1.0)
     # Where every epoch must pass, a case scores as it passed.
-    if meaning.reducer == "all" and meaning.epochs > 1 and not graded and meaning.better:
+    if meaning.reducer == "all" and meaning.epochs > 1 and not column.graded and meaning.better:
         return mean_of(
             scope, "figure", words, lambda r: None if r.rate is None else abs(lower - r.rate), scale, lower=lower
         )
     return mean_of(scope, "figure", words, attrgetter("value"), scale, lower=lower)
 
 
-def unfit_for_log(scope: Scope) -> str | None:
+def why_log_does_not_apply(scope: Scope) -> str | None:
     """Why a logged metric does not describe the cases as the policy counts them."""
     if scope.unnamed or scope.count(lambda result: bool(result.cause)):
         return "not every case was measured"

@@ -10,14 +10,13 @@ from inspect_verdict.base import percent
 from inspect_verdict.decide.metrics.metric import Metric, totals_by_source
 from inspect_verdict.decide.scorecard.outcomes import CaseResult
 from inspect_verdict.decide.scorecard.scopes import Scope
-from inspect_verdict.stats import Bounds, Sources, counts_successes, mean_bounds
+from inspect_verdict.stats import Bounds, Sources, mean_bounds
 
 
 def mean_score(scope: Scope) -> Metric:
     """The mean of the cases' scores. It has a best case only if the policy states their scale."""
     meaning = scope.column.meaning
-    scale = (0.0, 1.0) if meaning.reduces and counts_successes(meaning.reducer) else meaning.requirement.scale
-    return mean_of(scope, "mean", "the mean score", attrgetter("value"), scale, lower=meaning.better == "lower")
+    return mean_of(scope, "mean", "the mean score", attrgetter("value"), meaning.scale, lower=meaning.better == "lower")
 
 
 def mean_of(
@@ -42,22 +41,22 @@ def mean_of(
     ideal, unnamed = ends[not lower], scope.unnamed + scope.of_unknown_tags
     missing = scope.count(lambda result: number(result) is None and bool(result.cause)) + unnamed
 
-    def sample(hopeful: bool) -> Sources:
-        values = {r: ideal if (n := number(r)) is None and hopeful and r.cause else n for r in scope.counts}
+    def sample(at_best: bool) -> Sources:
+        values = {r: ideal if (n := number(r)) is None and at_best and r.cause else n for r in scope.counts}
         pairs = zip(map(attrgetter("source"), scope.cases), map(values.__getitem__, scope.results), strict=True)
         sources = totals_by_source((source, value) for source, value in pairs if value is not None)
-        return sources + Counter({(ideal, 1.0): unnamed * hopeful})
+        return sources + Counter({(ideal, 1.0): unnamed * at_best})
 
-    def metric(value: float, seen: str, hopeful: bool, best: Metric | None = None) -> Metric:
+    def metric(value: float, seen: str, at_best: bool, best: Metric | None = None) -> Metric:
         interval = bounds or partial(mean_bounds, scale=ends)
-        own = partial(sample, hopeful)
+        own = partial(sample, at_best)
         return Metric(
             name=name, value=value, seen=seen, show=show, sample=own, bounds=interval, best=best, rounding=1e-12
         )
 
-    hoped = (total + ideal * missing) / (size + missing)
-    even_if = f"{words} would be {show(hoped)}" + " even if every unmeasured case did its best" * bool(missing)
-    best = metric(hoped, even_if, True) if scale else None
+    best_value = (total + ideal * missing) / (size + missing)
+    even_if = f"{words} would be {show(best_value)}" + " even if every unmeasured case did its best" * bool(missing)
+    best = metric(best_value, even_if, True) if scale else None
     return metric(
         total / size, f"{words} is {show(total / size) if show is percent else f'{total / size:.6g}'}", False, best
     )

@@ -93,19 +93,14 @@ def measure(scope: Scope, confidence: float, corrected: Metric | None = None) ->
         if result.outcome is Outcome.UNMEASURED and result.cause:
             causes[result.cause] += times
     rate, mean, own, meaning = pass_rate(scope), mean_score(scope), figure(scope), scope.column.meaning
-    passed, failed, waived = (
-        scope.outcomes[Outcome.PASSED],
-        scope.outcomes[Outcome.FAILED],
-        scope.count(lambda r: r.waived),
-    )
+    passed = scope.outcomes[Outcome.PASSED]
+    failed = scope.outcomes[Outcome.FAILED]
+    waived = scope.count(lambda r: r.waived)
     interval = rate.interval(confidence)
     # Most figures are the pass rate or its complement, whose interval is already known.
     mirrored = meaning.better == "lower" and own.value is not None and rate.value == 1 - own.value
-    if (
-        interval
-        and not scope.column.from_log
-        and (mirrored or (own.value == rate.value and meaning.better == "higher"))
-    ):
+    same = meaning.better == "higher" and own.value == rate.value
+    if interval and not scope.column.from_log and (mirrored or same):
         own_interval: Bounds | None = (1 - interval[1], 1 - interval[0]) if mirrored else interval
     else:
         own_interval = own.interval(confidence)

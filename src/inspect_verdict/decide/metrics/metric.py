@@ -42,7 +42,7 @@ class Metric:
 
 
 def totals_by_source(values: Iterable[tuple[str, float]]) -> Counter[tuple[float, float]]:
-    """From each case's source and value, how many sources have each total and size."""
+    """Count how many sources have each total and size, given each case's source and value."""
     totals: dict[str, float] = defaultdict(float)
     sizes: dict[str, int] = defaultdict(int)
     for source, value in values:

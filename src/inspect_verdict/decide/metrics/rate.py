@@ -14,19 +14,19 @@ from inspect_verdict.stats import Sources, gives_fractions, rate_bounds, typical
 def pass_rate(scope: Scope) -> Metric:
     """The share of the measured cases that passed or, under a reducer, the mean of what it makes of their epochs."""
     if (meaning := scope.column.meaning).reduces:
-        words, bounds = (
-            f"the pass rate under {meaning.reducer}",
-            None if gives_fractions(meaning.reducer) else rate_bounds,
-        )
+        words = f"the pass rate under {meaning.reducer}"
+        bounds = None if gives_fractions(meaning.reducer) else rate_bounds
         return mean_of(scope, "pass_rate", words, attrgetter("rate"), (0.0, 1.0), show=percent, bounds=bounds)
     passed, failed = scope.outcomes[Outcome.PASSED], scope.outcomes[Outcome.FAILED]
     if not passed + failed or scope.outcomes[Outcome.SCORED]:
         return Metric(name="pass_rate", value=None)
     rate, possible = passed / (passed + failed), scope.size + scope.of_unknown_tags
-    hoped = (possible - failed) / possible
-    even_if = f"the pass rate would be {percent(hoped)} even if every unmeasured case passed"
+    best_value = (possible - failed) / possible
+    even_if = f"the pass rate would be {percent(best_value)} even if every unmeasured case passed"
     seen = f"{passed:,} of {count(passed + failed, 'case')} passed ({percent(rate)})"
-    return rate_metric(rate, lambda: scope.sources, seen, rate_metric(hoped, lambda: _best_sources(scope), even_if))
+    return rate_metric(
+        rate, lambda: scope.sources, seen, rate_metric(best_value, lambda: _best_sources(scope), even_if)
+    )
 
 
 def rate_metric(rate: float, sample: Callable[[], Sources], seen: str = "", best: Metric | None = None) -> Metric:

@@ -72,7 +72,7 @@ def _explained(root: type[Table], error: ValidationError, origin: str) -> Verdic
         problem = one["msg"].removeprefix("Value error, ").removeprefix("Input ").replace("valid tuple", "list")
         if one["type"] == "extra_forbidden":
             within = f" in {place.rpartition(', ')[0]}" if path[1:] else ""
-            problem = f"unknown key {path[-1]!r}{within}. {_home_of(str(path[-1]), root, table)}"
+            problem = f"unknown key {path[-1]!r}{within}. {_key_advice(str(path[-1]), root, table)}"
         elif path and isinstance(one["input"], dict) and one["type"] == "tuple_type":
             problem = f"{place} is a list of tables. Start each with [[{path[-1]}]], in double brackets"
         elif one["type"] == "missing":
@@ -106,7 +106,7 @@ def _locate(table: type[Table], location: tuple[int | str, ...]) -> tuple[type[T
     return table, location
 
 
-def _home_of(key: str, root: type[Table], table: type[Table]) -> str:
+def _key_advice(key: str, root: type[Table], table: type[Table]) -> str:
     if f"{key}s" in _tables(table):
         return f"Write [[{key}s]]."
     if f"{key}_mean" in table.model_fields:

@@ -32,7 +32,7 @@ def read_settings(path: Location, source_key: str) -> dict[str, Any]:
     return settings
 
 
-def with_paths(settings: Mapping[str, Any], change: Callable[[str], str]) -> dict[str, Any]:
+def with_paths(settings: Mapping[str, Any], change: Callable[[str], object]) -> dict[str, Any]:
     """Copy valid settings, with `change` applied to the path of each file that they name."""
 
     def changed(key: str, value: Any) -> Any:
@@ -43,7 +43,7 @@ def with_paths(settings: Mapping[str, Any], change: Callable[[str], str]) -> dic
     return {key: changed(key, value) for key, value in settings.items()}
 
 
-def with_paths_beside(policy: Location, settings: Mapping[str, Any]) -> dict[str, Any]:
+def with_resolved_paths(policy: Location, settings: Mapping[str, Any]) -> dict[str, Any]:
     return with_paths(settings, lambda path: path if is_url(path) else os.path.join(os.path.dirname(policy), path))
 
 

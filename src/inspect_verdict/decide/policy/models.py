@@ -12,7 +12,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, field_validator, mo
 
 from inspect_verdict.base import Location, VerdictError, suggest
 from inspect_verdict.decide.policy.base import Amount, Confidence, File, Flag, Name, Number, Rate, Table
-from inspect_verdict.decide.policy.files import add_flags, read_settings, with_paths, with_paths_beside
+from inspect_verdict.decide.policy.files import add_flags, read_settings, with_paths, with_resolved_paths
 from inspect_verdict.decide.policy.keys import FigureKeys, ScoreKeys, ThresholdKeys
 from inspect_verdict.evidence import LIMITS
 
@@ -288,7 +288,7 @@ class AcceptancePolicy(RunKeys):
     def files(self) -> list[str]:
         """The path of each file that the policy names."""
         paths: list[str] = []
-        with_paths(self.settings(), lambda path: paths.append(path) or path)  # type: ignore[func-returns-value]
+        with_paths(self.settings(), paths.append)
         return paths
 
     @classmethod
@@ -303,7 +303,7 @@ class AcceptancePolicy(RunKeys):
             return cls.parse(flags, "The flags")
         settings = read_settings(path, flags.get("source_key", "source_id"))
         cls.parse(settings, str(path))
-        return cls.parse(add_flags(with_paths_beside(path, settings), flags, str(path)), "The flags")
+        return cls.parse(add_flags(with_resolved_paths(path, settings), flags, str(path)), "The flags")
 
     def evaluate(self, report: "Report | Location", baseline: "Report | Location | None" = None) -> "Decision":
         """Decide whether the evidence meets this policy. It is `gate(report, policy, baseline)`.
@@ -325,13 +325,16 @@ class AcceptancePolicy(RunKeys):
         given = {key: item for key, item in settings.items() if item is not None and item is not False}
         present = self.baseline.model_dump(exclude_defaults=True) if self.baseline else {}
         for key, value in given.items():
-            if key in present and present[key] != value:
+            if present.get(key, value) != value:
                 raise VerdictError(f"The policy sets {key} under [baseline], and so does a flag. Set it in one place.")
-        return (
-            self.model_copy(update={"baseline": BaselineRequirement.parse(present | given, "The flags")})
-            if given
-            else self
-        )
+        for task in self.tasks if "margin" in given else ():
+            if (own := self._with_task(task).baseline) and own.margin not in (None, given["margin"]):
+                raise VerdictError(
+                    f"The policy sets a margin for {task.name}, and so does a flag. Set it in one place."
+                )
+        if not given:
+            return self
+        return self.model_copy(update={"baseline": BaselineRequirement.parse(present | given, "The flags")})
 
     def settings(self) -> dict[str, Any]:
         """The policy as a file would hold it. Its digest is taken of this, so the form may never change."""

@@ -55,6 +55,11 @@ class Column:
         """None if the run lacks it, and for `all_checks`."""
         return self.meaning.check
 
+    @property
+    def graded(self) -> bool:
+        """Whether its scores are numbers on a scale, as opposed to passes and failures."""
+        return isinstance(self.reader, CheckReader) and self.reader.graded
+
 
 @dataclass(frozen=True)
 class Scorecard:
@@ -97,7 +102,7 @@ def build_scorecard(
     policy: AcceptancePolicy,
     manifest: CaseManifest | None = None,
     required: Sequence[CheckRequirement] | None = None,
-    unmarked: Container[str] = (),
+    without_pass_mark: Container[str] = (),
 ) -> Scorecard:
     """Read a run under a policy.
 
@@ -106,12 +111,12 @@ def build_scorecard(
         policy: The policy, with only those waivers that are in force.
         manifest: The manifest that the policy pins for this run's task, already loaded.
         required: The checks to read, in place of those that the policy requires.
-        unmarked: Graded checks whose scores count as measured although nothing says which pass.
+        without_pass_mark: Graded checks whose scores count as measured although nothing says which pass.
     """
     policy = with_task_defaults(policy, run.info.task)
     attempts = AttemptsByCase(run.attempts)
     cases, unnamed = expected_cases(run, attempts, policy, manifest)
-    distinct, had = attempts.histories()
+    distinct, history_keys = attempts.histories()
     histories: list[History | None] = [*distinct, (), None]
     not_run, other_case = len(distinct), len(distinct) + 1
     stamp, unexpected = run.info.manifest, []
@@ -119,20 +124,24 @@ def build_scorecard(
         pinned = {case.id: case.digest for case in cases}
         others = {a.case_id for a in run.attempts if a.digest != pinned.get(a.case_id)}
         unexpected = sorted(others - pinned.keys())
-        ran = dict(zip(attempts, had, strict=True)) | dict.fromkeys(others, other_case)
-        had = [ran.get(case.id, not_run) for case in cases]
+        ran = dict(zip(attempts, history_keys, strict=True)) | dict.fromkeys(others, other_case)
+        history_keys = [ran.get(case.id, not_run) for case in cases]
     elif policy.split and (stamp is None or stamp.split != policy.split):
-        had = [other_case] * len(had)
-    had += [not_run] * (len(cases) - len(had))
+        history_keys = [other_case] * len(history_keys)
+    history_keys += [not_run] * (len(cases) - len(history_keys))
     cases, unsourced = with_labels(cases, run, policy)
     if any(set("*?[") & set(part.tag) for part in policy.slices):
         policy = policy.model_copy(update={"slices": _slices(policy.slices, cases)})
-    reading = _Reading(run, policy, cases, {number: histories[number] for number in set(had)}, had)
+    builder = _ColumnBuilder(
+        run, policy, cases, {number: histories[number] for number in set(history_keys)}, history_keys
+    )
     required = requirements_of(run.info, policy) if required is None else required
     columns = [
-        reading.column(wanted, wanted.name in unmarked) for wanted in required if not _is_all_checks(wanted, run)
+        builder.column(wanted, wanted.name in without_pass_mark)
+        for wanted in required
+        if not _is_all_checks(wanted, run)
     ]
-    together = reading.all_checks(columns, next((wanted for wanted in required if _is_all_checks(wanted, run)), None))
+    together = builder.all_checks(columns, next((wanted for wanted in required if _is_all_checks(wanted, run)), None))
     if together and together.required:
         columns, together = [*columns, together], None
     return Scorecard(run, policy, cases, unnamed, unexpected, unsourced, columns, attempts, together)
@@ -161,6 +170,7 @@ def _slices(listed: Sequence[SliceRequirement], cases: Sequence[CaseEntry]) -> t
 
 
 def is_pinned_grader(check: Check, requirement: CheckRequirement) -> bool:
+    """Whether a check was graded by the grader and the model that the policy pins, if it pins any."""
     models = {model.name for model in check.models}
     return requirement.grader in (None, check.grader) and (
         requirement.grader_model is None or models == {requirement.grader_model}
@@ -168,22 +178,23 @@ def is_pinned_grader(check: Check, requirement: CheckRequirement) -> bool:
 
 
 @dataclass(frozen=True)
-class _Reading:
-    """One run's cases while they are read. `had` gives each case's key in `histories`, where None stands for another
-    case than the pinned one.
+class _ColumnBuilder:
+    """Builds the columns of one run's scorecard.
+
+    `history_keys` gives each case's key in `histories`, where None stands for another case than the pinned one.
     """
 
     run: Run
     policy: AcceptancePolicy
     cases: Sequence[CaseEntry]
     histories: Mapping[int, History | None]
-    had: Sequence[int]
+    history_keys: Sequence[int]
 
-    def column(self, wanted: CheckRequirement, unmarked: bool) -> Column:
+    def column(self, wanted: CheckRequirement, without_pass_mark: bool) -> Column:
         meaning = meaning_of(self.run.info, wanted)
         if meaning.check is None or not is_pinned_grader(meaning.check, wanted):
             return Column(
-                meaning, [unmeasured(Cause.OTHER_GRADER if meaning.check else Cause.UNSCORED)] * len(self.had)
+                meaning, [unmeasured(Cause.OTHER_GRADER if meaning.check else Cause.UNSCORED)] * len(self.history_keys)
             )
         endings = {result for history in self.histories.values() for _, _, result in history or ()}
         from_log = self._is_from_log(meaning, CheckReader(meaning, self.policy, ()))
@@ -197,7 +208,7 @@ class _Reading:
             meaning = dataclasses.replace(
                 meaning, problems=(*meaning.problems, Problem("unknown_reducer", problem, remedy))
             )
-        reader = CheckReader(meaning, self.policy, endings, unmarked or (from_log and only_figure))
+        reader = CheckReader(meaning, self.policy, endings, without_pass_mark or (from_log and only_figure))
         amended = any(score and (score.edited or score.label is not None) for score in map(reader.score, endings))
         return Column(meaning, self._results(reader, self._waived(wanted.name)), reader, from_log, amended)
 
@@ -219,7 +230,7 @@ class _Reading:
         for place in set().union(*waived.values()).difference(whole):
             left = [one for name, one in readers.items() if place not in waived[name]]
             results[place] = (
-                self._read(AllChecksReader(meaning, self.policy, left), self.had[place]) if left else _WAIVED
+                self._read(AllChecksReader(meaning, self.policy, left), self.history_keys[place]) if left else _WAIVED
             )
         return Column(meaning, results, reader, required=wanted is not None)
 
@@ -228,7 +239,7 @@ class _Reading:
         return unmeasured(Cause.OTHER_CASE) if history is None else reader.case(history, self.run.info.epochs)
 
     def _results(self, reader: Reader, waived: Collection[int]) -> list[CaseResult]:
-        results = list(map({key: self._read(reader, key) for key in self.histories}.__getitem__, self.had))
+        results = list(map({key: self._read(reader, key) for key in self.histories}.__getitem__, self.history_keys))
         for place in waived:
             results[place] = _WAIVED
         return results
@@ -252,7 +263,7 @@ class _Reading:
         if logged is None or logged.value is None or (logged.stock and not meaning.reduces):
             return False
         reduce, scores = reducer_named(meaning.reducer) or fmean, Counter[float]()
-        for key, times in Counter(self.had).items():
+        for key, times in Counter(self.history_keys).items():
             finals = [result for _, final, result in self.histories[key] or () if final]
             if any(score.edited for result in finals for score in result.scores) or self.histories[key] is None:
                 return not logged.stock

@@ -53,7 +53,7 @@ EXPLANATIONS = {
     Cause.UNSCORED: Explanation("no score", "Score the log with `inspect score`, or see why the scorer gave none."),
     Cause.ERROR: Explanation("errored", "Fix the error and run again, or allow some with max_error_rate."),
     Cause.GRADER_ERROR: Explanation(
-        "grader failed", "Fix the grader and score again, or allow some with max_error_rate."
+        "grader failed", "`verdict show` says why. Fix that and score again, or allow some with max_error_rate."
     ),
     Cause.EARLIER_ERROR: Explanation(
         "errored before a retry",

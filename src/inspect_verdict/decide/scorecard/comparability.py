@@ -12,14 +12,14 @@ from inspect_verdict.evidence import Check, RunInfo
 _STOCK_ENGINE = "inspect_ai "
 
 
-def obstacles(
+def why_incomparable(
     was: Meaning, now: Meaning, before: RunInfo, after: RunInfo, allow_engine_change: bool
 ) -> Iterator[tuple[str, str]]:
     """Each change that makes the check incomparable, with what resolves it."""
     old, new = was.check, now.check
     if old is None or new is None:
         lacking = "neither run has it" if old is new else f"the {'baseline' if old is None else 'candidate'} lacks it"
-        yield f"{lacking}", "Score both runs with it, or name the checks to compare (--check)."
+        yield lacking, "Score both runs with it, or name the checks to compare (--check)."
         return
     if before.task == after.task and before.task_version != after.task_version:
         change = f"from {before.task_version} to {after.task_version}"

@@ -49,13 +49,9 @@ class KnownTask(Struct, frozen=True, forbid_unknown_fields=True):
 
 @cache
 def _lines() -> dict[str, str]:
-    """Each entry is one line, so only those that are needed are parsed."""
+    """The table's entries as text, by task. Each is one line, so that only those that are needed are parsed."""
     lines = Path(__file__).with_name("inspect_evals.toml").read_text("utf-8").splitlines()
     return {name.strip('"'): rest for line in lines if line[:1] not in "#" for name, _, rest in [line.partition(" = ")]}
-
-
-def known_tasks() -> set[str]:
-    return set(_lines())
 
 
 @cache
@@ -84,6 +80,7 @@ def words_of(name: str) -> list[str]:
 
 
 def suggests_harm(name: str) -> bool:
+    """Whether a name holds a word for a harm or an error, so that lower may be better."""
     return any(re.fullmatch(f"{_ERROR}|{_HARM}", word) for word in words_of(name))
 
 

@@ -19,7 +19,7 @@ from inspect_verdict.decide.scorecard.directions import (
     words_of,
 )
 from inspect_verdict.evidence import Check, LoggedMetric, RunInfo
-from inspect_verdict.stats import counts_successes, reducer_named
+from inspect_verdict.stats import Bounds, counts_successes, reducer_named
 
 ALL_CHECKS = "all_checks"
 OWN_METRICS = ("accuracy", "mean")
@@ -58,7 +58,17 @@ class Meaning:
     @property
     def reduces(self) -> bool:
         """Whether a case's result is its reduced score, as opposed to whether every epoch passed."""
-        return self.reducer != "all" and (self.epochs > 1 or counts_successes(self.reducer))
+        return self.reducer != "all" and (self.epochs > 1 or self.counts_successes)
+
+    @property
+    def counts_successes(self) -> bool:
+        """Whether its reducer gives a number from 0 to 1 whatever the scores' scale, as `pass_at_5` does."""
+        return counts_successes(self.reducer)
+
+    @property
+    def scale(self) -> Bounds | None:
+        """The range of a case's reduced score, if it is known."""
+        return (0.0, 1.0) if self.counts_successes else self.requirement.scale
 
     @property
     def is_stock(self) -> bool:
@@ -114,6 +124,7 @@ def headline_check(info: RunInfo) -> str | None:
 
 
 def logged_headline(info: RunInfo) -> LoggedMetric | None:
+    """The logged metric that the task means, if the log holds it."""
     named = headline_of(info)
     return next((metric for metric in _figures(info) if (check_of(info, metric), metric.name) == named), None)
 
@@ -157,11 +168,9 @@ def meaning_of(info: RunInfo, wanted: CheckRequirement) -> Meaning:
     whole = check is None and bool(keys) and wanted.bounds_figure
     check = replace(keys[0], name=wanted.name) if whole else check
     usual = (info.headline and info.headline.reducer) or next(iter(info.reducers), "mean")
-    reducer, headline, known = (
-        wanted.reducer or ("all" if wanted.corrected_rate else usual),
-        headline_of(info),
-        known_task(info.task),
-    )
+    reducer = wanted.reducer or ("all" if wanted.corrected_rate else usual)
+    headline = headline_of(info)
+    known = known_task(info.task)
     own = [metric for metric in info.metrics if check_of(info, metric) == wanted.name]
     is_headline = headline is not None and headline[0] == wanted.name
     first = next((metric.name for metric in _figures(info) if metric in own), "mean")
@@ -180,10 +189,8 @@ def meaning_of(info: RunInfo, wanted: CheckRequirement) -> Meaning:
 def _directions(info: RunInfo, meaning: Meaning) -> tuple[Better | None, Better | None]:
     """The direction of the scores and that of the figure, each from the first source that gives one."""
     wanted, known, is_headline = meaning.requirement, known_task(info.task), meaning.is_headline
-    capped, mean_capped = (
-        wanted.max is not None and wanted.min is None,
-        wanted.max_mean is not None and wanted.min_mean is None,
-    )
+    capped = wanted.max is not None and wanted.min is None
+    mean_capped = wanted.max_mean is not None and wanted.min_mean is None
     scores: Better | None
     if wanted.better:
         return wanted.better, wanted.better

@@ -70,4 +70,5 @@ History = tuple[tuple[int, bool, Result], ...]
 
 
 def unmeasured(cause: Cause, errored: bool = False) -> CaseResult:
+    """The result of a case or an attempt that was not measured."""
     return CaseResult(Outcome.UNMEASURED, cause, None, errored or cause in ERRORS)

@@ -37,7 +37,10 @@ def baseline_run(candidate: Run, baseline: Report, by_task: bool) -> Run | None:
 
 @dataclass(frozen=True)
 class CasePairing:
-    """`twins` are identical cases that no id tells apart. `unnamed` cases were expected, and neither run names them."""
+    """Which case of a baseline goes with which of a candidate.
+
+    `twins` are identical cases that no id tells apart. `unnamed` cases were expected, and neither run names them.
+    """
 
     links: Sequence[Link] = ()
     twins: Sequence[tuple[Sequence[int], Sequence[int]]] = ()
@@ -56,8 +59,8 @@ class CasePairing:
             yield from zip(*ranked, strict=False)
 
 
-def _rank(reading: CaseResult) -> tuple[str, float]:
-    return reading.outcome, reading.value or 0.0
+def _rank(result: CaseResult) -> tuple[str, float]:
+    return result.outcome, result.value or 0.0
 
 
 def _match(
@@ -77,7 +80,7 @@ def _match(
 
 
 def pair_cases(before: Scorecard, after: Scorecard) -> CasePairing:
-    """By id and digest, then by digest alone."""
+    """Pair two runs' cases: by id and digest, and then by digest alone."""
     old, new = before.cases, after.cases
     known = [i for i, case in enumerate(old) if case.digest], [i for i, case in enumerate(new) if case.digest]
     same, gone, come = _match(*known, lambda i: (old[i].id, old[i].digest), lambda i: (new[i].id, new[i].digest))
@@ -99,7 +102,7 @@ def pair_cases(before: Scorecard, after: Scorecard) -> CasePairing:
 
 
 def pair_prompts(before: Scorecard, after: Scorecard, baseline: Report, candidate: Report) -> CasePairing:
-    """By prompt text and order, for records that never had identity."""
+    """Pair two runs' cases by prompt text and order, for records that never had identity."""
     old, new = _prompts(before, baseline), _prompts(after, candidate)
     same, gone, come = _match(old, new, old.__getitem__, new.__getitem__)
     gone += (index for index in range(len(before.cases)) if index not in old)

@@ -20,7 +20,7 @@ from inspect_verdict.decide.policy.models import (
 )
 from inspect_verdict.decide.results import Finding, Subject
 from inspect_verdict.decide.scorecard.cards import Column, Scorecard, build_scorecard, folded_tag
-from inspect_verdict.decide.scorecard.comparability import obstacles
+from inspect_verdict.decide.scorecard.comparability import why_incomparable
 from inspect_verdict.decide.scorecard.meaning import Meaning, meaning_of, requirements_of
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Cause, Outcome, unmeasured
 from inspect_verdict.decide.scorecard.paired import Grades, PairedCase, PairedScope
@@ -68,7 +68,7 @@ def pair_runs(
     blocked: dict[str, list[tuple[str, str]]] = {name: [] for name in grades}
     for old, new in zip(before.columns, after.columns, strict=True):
         if not isinstance(new.reader, AllChecksReader):
-            blocked[new.requirement.name] += obstacles(
+            blocked[new.requirement.name] += why_incomparable(
                 old.meaning, new.meaning, runs[0].info, runs[1].info, rules.allow_engine_change
             )
         elif any(blocked.values()):
@@ -136,19 +136,23 @@ def _scorecards(
     # A baseline that ran on an earlier form of the pinned manifest is read by its own cases, and pairs where it can.
     outgrown = manifest and old.info.manifest and old.info.manifest.digest != manifest.digest
 
-    def read(unmarked: Container[str]) -> tuple[Scorecard, Scorecard]:
-        after = build_scorecard(new, policy, manifest, checks, unmarked)
+    def read(without_pass_mark: Container[str]) -> tuple[Scorecard, Scorecard]:
+        after = build_scorecard(new, policy, manifest, checks, without_pass_mark)
         earlier = after.policy.model_copy(update={"tasks": (), "waivers": _of_any_task(policy, new)})
-        return build_scorecard(old, earlier, None if outgrown else manifest, checks, unmarked), after
+        return build_scorecard(old, earlier, None if outgrown else manifest, checks, without_pass_mark), after
 
     cards = read(())
-    columns = [column for card in cards for column in card.columns if column.reader]
-    graded = [c for c in columns if any(c.reader.attempt(r).cause is Cause.GRADED for r in _alone(c, runs))]  # type: ignore[union-attr]
-    before, after = read(unmarked) if (unmarked := {column.requirement.name for column in graded}) else cards
+    unmarked = {column.requirement.name for card in cards for column in card.columns if _lacks_pass_mark(column, runs)}
+    before, after = read(unmarked) if unmarked else cards
     grades = {
         now.requirement.name: _grades(was, now, runs) for was, now in zip(before.columns, after.columns, strict=True)
     }
     return before, after, grades
+
+
+def _lacks_pass_mark(column: Column, runs: Sequence[Run]) -> bool:
+    reader = column.reader
+    return reader is not None and any(reader.attempt(r).cause is Cause.GRADED for r in _distinct_scores(column, runs))
 
 
 def _as_resolved(meaning: Meaning) -> CheckRequirement:
@@ -161,7 +165,7 @@ def _of_any_task(policy: AcceptancePolicy, run: Run) -> tuple[Waiver, ...]:
     return tuple(w.model_copy(update={"task": "*"}) for w in policy.waivers if task_matches(w.task, run.info.task))
 
 
-def _alone(column: Column, runs: Sequence[Run]) -> list[Result]:
+def _distinct_scores(column: Column, runs: Sequence[Run]) -> list[Result]:
     """Each distinct score of a check, as a result of its own."""
     endings = {result for run in runs for result in set(map(attrgetter("result"), run.attempts))}
     return [Result((score,)) for score in {s for r in endings for s in r.scores if s.check == column.requirement.name}]
@@ -170,7 +174,10 @@ def _alone(column: Column, runs: Sequence[Run]) -> list[Result]:
 def _grades(before: Column, after: Column, runs: Sequence[Run]) -> Grades | None:
     """None for a check on which every score is a plain pass or failure."""
     read = [
-        c.reader.attempt(r) for c, run in zip((before, after), runs, strict=True) if c.reader for r in _alone(c, [run])
+        c.reader.attempt(r)
+        for c, run in zip((before, after), runs, strict=True)
+        if c.reader
+        for r in _distinct_scores(c, [run])
     ]
     values = {0.0, 1.0, *(one.value for one in read if one.value is not None)}
     marked = not after.meaning.whole and all(one.outcome is not Outcome.SCORED for one in read)

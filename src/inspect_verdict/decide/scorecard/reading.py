@@ -36,7 +36,10 @@ class Reader(ABC):
     def attempt(self, result: Result, final: bool = True) -> CaseResult: ...
 
     def case(self, history: History, epochs: int) -> CaseResult:
-        """Failed if any selected attempt failed, passed if every planned epoch passed, and otherwise unmeasured."""
+        """Combine a case's attempts.
+
+        It failed if any that counts failed, passed if every epoch passed, and is otherwise unmeasured.
+        """
         every = self._policy.trial_scope is TrialScope.ALL_ATTEMPTS
         trials: dict[int, list[CaseResult]] = defaultdict(list)
         for epoch, final, result in history:
@@ -97,20 +100,18 @@ class AllChecksReader(Reader):
 class CheckReader(Reader):
     """Reads one check of one run.
 
-    `results` are all the run's, since one odd number makes the check graded. If it is read `without_marks`, a score
+    `results` are all the run's, since one odd number makes the check graded. If it is read `without_pass_mark`, a score
     that neither passes nor fails still counts as measured, as it does for a logged metric or a change in the mean.
     """
 
     def __init__(
-        self, meaning: Meaning, policy: AcceptancePolicy, results: Iterable[Result], without_marks: bool = False
+        self, meaning: Meaning, policy: AcceptancePolicy, results: Iterable[Result], without_pass_mark: bool = False
     ) -> None:
         super().__init__(meaning, policy)
         assert meaning.check
-        self._check, self._requirement, self._without_marks = (
-            meaning.check,
-            (wanted := meaning.requirement),
-            without_marks,
-        )
+        self._check = meaning.check
+        self._requirement = (wanted := meaning.requirement)
+        self._without_pass_mark = without_pass_mark
         self._passing = None if wanted.pass_values is None else set(map(_plain, wanted.pass_values))
         self._failing = set(map(_plain, wanted.fail_values or ()))
         self.graded = wanted.scale not in (None, (0, 1)) or any(
@@ -120,7 +121,7 @@ class CheckReader(Reader):
         )
         # Without `pass_at`, a graded score passes if it meets the bound on the mean.
         bounds = (wanted.max_mean, wanted.max) if self._lower else (wanted.min_mean, wanted.min)
-        self._line = next((bound for bound in bounds[: 1 if without_marks else 2] if bound is not None), None)
+        self._line = next((bound for bound in bounds[: 1 if without_pass_mark else 2] if bound is not None), None)
 
     def attempt(self, result: Result, final: bool = True) -> CaseResult:
         score = self.score(result)
@@ -163,8 +164,8 @@ class CheckReader(Reader):
 
     @property
     def _reads_any_value(self) -> bool:
-        """A task's own metric can make sense of words and lists that mean nothing here."""
-        return self._without_marks and self._requirement.bounds_figure
+        """Whether any word or list counts as scored, since the task's own metric makes sense of it."""
+        return self._without_pass_mark and self._requirement.bounds_figure
 
     def score(self, result: Result) -> Score | None:
         """The check's score or, when its scorer gave up on the whole attempt, that scorer's."""
@@ -192,12 +193,15 @@ class CheckReader(Reader):
         return value if isinstance(value := _plain(score.value), float) else STOCK_WORDS.get(value, 0.0)
 
     def _overruled(self, passed: bool, logged: float | str | None) -> CaseResult:
-        """A label says pass or fail. It is no grade, so one that disputes a score leaves a mean without that score."""
+        """The result of a labelled attempt.
+
+        A label is no grade, so one that disputes a score leaves a mean without it.
+        """
         if not self.graded:
             return _measured(passed, float(passed != self._lower))
         wanted, own = self._requirement, self._stock(logged)
         averaged = wanted.bounds_figure or any(table.bounds_mean for table in (wanted, *self._policy.slices))
-        if (averaged or self._without_marks) and _RATES.get(own.outcome) != passed:
+        if (averaged or self._without_pass_mark) and _RATES.get(own.outcome) != passed:
             return unmeasured(Cause.OVERRULED)
         return CaseResult(Outcome.PASSED if passed else Outcome.FAILED, None, own.value)
 
@@ -235,7 +239,7 @@ class CheckReader(Reader):
             return _measured(best, number)
         if self._line is not None:
             return _measured(self._reaches(number, self._line), number)
-        measured = self._without_marks or self._meaning.better is None
+        measured = self._without_pass_mark or self._meaning.better is None
         return CaseResult(Outcome.SCORED, None, number) if measured else unmeasured(Cause.GRADED)
 
 

@@ -126,7 +126,7 @@ class Scope:
         return self.passes_among(Outcome.PASSED, Outcome.FAILED, Outcome.SCORED)
 
     def passes_among(self, *counted: Outcome) -> Counter[tuple[float, float]]:
-        """As `sources`, over the cases with these outcomes, of which all but the failed count as passed."""
+        """Count sources as `sources` does, over the cases with these outcomes. All but the failed count as passed."""
         sizes = Counter(map(attrgetter("source"), self.where(lambda result: result.outcome in counted)))
         failures = Counter(map(attrgetter("source"), self.where(lambda result: result.outcome is Outcome.FAILED)))
         # Most sources have no failure, so those that do are moved out of a count of sizes alone.

@@ -14,6 +14,7 @@ def variant_of(info: RunInfo, runs: Sequence[RunInfo]) -> str:
 
 
 def is_variant(info: RunInfo, variant: str) -> bool:
+    """Whether a run has every setting that `variant` names, as in `lang=fr, shots=5`."""
     return {part.strip() for part in variant.split(",")} <= {
         part.strip() for part in _named(info, [*info.settings]).split(",")
     }

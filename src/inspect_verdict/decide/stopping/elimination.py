@@ -5,14 +5,14 @@ from itertools import permutations
 
 from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.scorecard.cards import Column, Scorecard, build_scorecard
-from inspect_verdict.decide.scorecard.comparability import obstacles
+from inspect_verdict.decide.scorecard.comparability import why_incomparable
 from inspect_verdict.decide.scorecard.meaning import headline_of
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Outcome
 from inspect_verdict.decide.scorecard.reading import CheckReader
 from inspect_verdict.decide.scorecard.scopes import scopes_of
 from inspect_verdict.decide.stopping.means import RATE, Quantity
 from inspect_verdict.decide.stopping.requirements import NO_SCALE, figure_quantity
-from inspect_verdict.decide.stopping.rule import cannot_stop
+from inspect_verdict.decide.stopping.rule import why_no_stop
 from inspect_verdict.evidence import Run
 from inspect_verdict.stats import Bet
 
@@ -86,10 +86,10 @@ class Elimination:
 def race_card(run: Run, loaded: LoadedPolicy) -> Scorecard:
     """Read a run for a race, in which a graded score counts although nothing says which scores pass."""
     checks = {check.name for check in run.info.checks}
-    return build_scorecard(run, loaded.in_force, loaded.manifest_for(run.info.task), unmarked=checks)
+    return build_scorecard(run, loaded.in_force, loaded.manifest_for(run.info.task), without_pass_mark=checks)
 
 
-def raced_on(cards: Sequence[Scorecard]) -> tuple[list[Column], Quantity] | str:
+def race_columns(cards: Sequence[Scorecard]) -> tuple[list[Column], Quantity] | str:
     """Each model's column of the one check that a race is on, and what is averaged; or why there can be no race."""
     columns = []
     for card in cards:
@@ -97,13 +97,15 @@ def raced_on(cards: Sequence[Scorecard]) -> tuple[list[Column], Quantity] | str:
         named = [one for one in card.columns if len(card.columns) == 1 or one.requirement.name == headline]
         if not named or named[0].reader is None:
             return "no single check says which model is best. Name one with --check"
-        if reason := cannot_stop(card):
+        if reason := why_no_stop(card):
             return reason
         columns.append(named[0])
     first, name = cards[0], columns[0].requirement.name
     for card, column in zip(cards, columns, strict=True):
         if column.check and (
-            found := next(obstacles(columns[0].meaning, column.meaning, first.run.info, card.run.info, False), None)
+            found := next(
+                why_incomparable(columns[0].meaning, column.meaning, first.run.info, card.run.info, False), None
+            )
         ):
             return f"{name} differs between the models, as {found[0]}. Bind one grader with --model-role"
     quantities = [_quantity(card, column) for card, column in zip(cards, columns, strict=True)]

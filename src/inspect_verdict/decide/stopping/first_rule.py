@@ -10,7 +10,7 @@ from inspect_verdict.decide.metrics.change import flips_metric
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Outcome
 from inspect_verdict.decide.scorecard.paired import PairedScope
 from inspect_verdict.decide.scorecard.scopes import Scope
-from inspect_verdict.decide.stopping.hurdles import Sides
+from inspect_verdict.decide.stopping.levels import StopLevels
 from inspect_verdict.decide.stopping.means import RATE_CHANGE, MarginWatch
 from inspect_verdict.stats import Draws
 
@@ -19,7 +19,7 @@ class FlipsWatch(MarginWatch):
     """Bounds how many of the baseline's passes and failures will flip, and tests the worst and the best of those."""
 
     def __init__(self, scope: Scope, paired: PairedScope, risk: Risk) -> None:
-        super().__init__(scope, RATE_CHANGE, Sides.foretelling(risk, 1.0), paired)
+        super().__init__(scope, RATE_CHANGE, StopLevels.for_full_risk(risk, 1.0), paired)
         self._risk, self._sizes = risk, Counter(self._before.values())
 
     @staticmethod

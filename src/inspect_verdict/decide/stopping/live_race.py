@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.scorecard.outcomes import CaseResult
-from inspect_verdict.decide.stopping.elimination import Elimination, race_card, raced_on
-from inspect_verdict.decide.stopping.progress import Progress
+from inspect_verdict.decide.stopping.elimination import Elimination, race_card, race_columns
+from inspect_verdict.decide.stopping.progress import RunInProgress
 from inspect_verdict.decide.stopping.rule import RULE
 from inspect_verdict.evidence import Check, RaceTerms, Result, RunInfo, StopPlan
 
@@ -30,7 +30,7 @@ class LiveRace:
         runner = Runner(self, info, cases)
         self._runners = sorted([*self._runners, runner], key=lambda one: (one.info.model, one.info.id))
         repeats = "a race runs each case once. Add --epochs 1" if info.epochs > 1 else None
-        self.call_off(repeats or runner.misfit(self.loaded.scorecard(runner.run())))
+        self.call_off(repeats or runner.why_not_random_order(self.loaded.scorecard(runner.run())))
         return runner
 
     def call_off(self, problem: str | None) -> None:
@@ -51,7 +51,7 @@ class LiveRace:
         if self.problem or len(runners) < self.terms.entrants or not all(runner.scored for runner in runners):
             return
         if afresh or self._race is None:
-            if isinstance(raced := raced_on([race_card(runner.run(), self.loaded) for runner in runners]), str):
+            if isinstance(raced := race_columns([race_card(runner.run(), self.loaded) for runner in runners]), str):
                 self.call_off(raced)
                 return
             self._columns, size = raced[0], len(runners[0].plan.cases)
@@ -72,7 +72,7 @@ class LiveRace:
             runner.due = bool(self.problem or (race and (race.over or model not in race.left)))
 
 
-class Runner(Progress):
+class Runner(RunInProgress):
     """One model's run in a race. It is `due` once the model is dropped or the race is over."""
 
     def __init__(self, race: LiveRace, info: RunInfo, cases: Sequence[tuple[CaseEntry, str]]) -> None:

@@ -11,7 +11,7 @@ from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.scorecard.outcomes import CaseResult
 from inspect_verdict.decide.scorecard.paired import PairedScope
 from inspect_verdict.decide.scorecard.scopes import Scope
-from inspect_verdict.decide.stopping.hurdles import Sides
+from inspect_verdict.decide.stopping.levels import StopLevels
 from inspect_verdict.decide.stopping.watches import SHARED_SOURCES, Watch
 from inspect_verdict.stats import Bet, Bounds
 
@@ -46,10 +46,10 @@ class BettingWatch(Watch, ABC):
     The full run leaves a case that is not applicable out of its mean, so that case gains nothing.
     """
 
-    def __init__(self, scope: Scope, quantity: Quantity, sides: Sides, reach: float) -> None:
+    def __init__(self, scope: Scope, quantity: Quantity, levels: StopLevels, reach: float) -> None:
         super().__init__(scope)
-        self.criterion, self.may_refute, self.estimated = quantity.criterion, True, sides != Sides()
-        self._quantity, self._sides, self._reach = quantity, sides, reach
+        self.criterion, self.may_refute, self.estimated = quantity.criterion, True, levels != StopLevels()
+        self._quantity, self._levels, self._reach = quantity, levels, reach
         if self.estimated and self.shares_sources:
             self.obstacle, self.may_refute = SHARED_SOURCES, False
 
@@ -70,8 +70,8 @@ class BettingWatch(Watch, ABC):
         self._last, ranges = last, [self._range(case.id) for case in self.scope.cases]
         floors = [least for least, _ in ranges], [-most for _, most in ranges]
         self._for, self._against = (
-            [Bet(side, self._quantity.width, self._reach, level) for level in hurdles.confidences]
-            for side, hurdles in zip(floors, self._sides, strict=True)
+            [Bet(side, self._quantity.width, self._reach, level) for level in levels.confidences]
+            for side, levels in zip(floors, self._levels, strict=True)
         )
 
     def _counts(self, case: CaseEntry, result: CaseResult) -> bool:
@@ -92,10 +92,10 @@ class BettingWatch(Watch, ABC):
             bet.add(-min(max(best, least), most), -most)
 
     def upheld(self, error: float) -> bool:
-        return all(map(Bet.shows, self._for, self._sides.accept.errors(error)))
+        return all(map(Bet.shows, self._for, self._levels.accept.errors(error)))
 
     def refuted(self, error: float) -> bool:
-        return all(map(Bet.shows, self._against, self._sides.reject.errors(error)))
+        return all(map(Bet.shows, self._against, self._levels.reject.errors(error)))
 
     def contradicted(self, reached: Scope) -> bool:
         gains = (self._gain(case.id, result) for case, result in zip(reached.cases, reached.results, strict=True))
@@ -103,12 +103,12 @@ class BettingWatch(Watch, ABC):
 
 
 class MeanWatch(BettingWatch):
-    """The policy's `key`, which holds a mean to a `bound`. A reject counts an unmeasured case at its best."""
+    """Watches the policy's `key`, which holds a mean to a `bound`. A reject counts an unmeasured case at its best."""
 
-    def __init__(self, scope: Scope, quantity: Quantity, sides: Sides, key: str, bound: float) -> None:
+    def __init__(self, scope: Scope, quantity: Quantity, levels: StopLevels, key: str, bound: float) -> None:
         self._line, self._label = quantity.height(bound), f"{'over' if quantity.lower else 'under'} {key} {bound:g}"
         self._ends = min(-self._line, 0.0), max(quantity.width - self._line, 0.0)
-        super().__init__(scope, quantity, sides, max(-self._ends[0], self._ends[1]))
+        super().__init__(scope, quantity, levels, max(-self._ends[0], self._ends[1]))
         self.code, self.certain = quantity.criterion, self._line >= quantity.width
         self.may_refute &= self._line > 0
         if self.certain and scope.name == "all":
@@ -131,15 +131,18 @@ class MeanWatch(BettingWatch):
 
 
 class MarginWatch(BettingWatch):
-    """The change from a baseline whose results are all known. An accept counts an unmeasured case at its worst."""
+    """Watches the change from a baseline whose results are all known.
+
+    An accept counts an unmeasured case at its worst.
+    """
 
     code, compared = "regression", True
 
-    def __init__(self, scope: Scope, quantity: Quantity, sides: Sides, paired: PairedScope) -> None:
+    def __init__(self, scope: Scope, quantity: Quantity, levels: StopLevels, paired: PairedScope) -> None:
         self._margin, self._is_rate = paired.margin or 0.0, quantity is RATE_CHANGE
         self._before = {row.case.id: quantity.of(row.before) for row in paired.rows}
         self._worse, self._better = list[str](), 0
-        super().__init__(scope, quantity, sides, quantity.width + self._margin)
+        super().__init__(scope, quantity, levels, quantity.width + self._margin)
         self.any_epoch = self._is_rate and not paired.reduces
         if self._before.keys() != self.members:
             self.obstacle, self.may_refute = "the baseline has other cases", False

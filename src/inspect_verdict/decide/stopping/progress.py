@@ -14,7 +14,7 @@ from inspect_verdict.evidence import Attempt, Check, Result, Run, RunInfo, StopP
 from inspect_verdict.stats import seeded_order
 
 
-class Progress:
+class RunInProgress:
     """A run in progress, which a subclass decides when to stop.
 
     Trials have places in the schedule: every case's first epoch, in the seeded order, and then every second.
@@ -41,7 +41,7 @@ class Progress:
         self.plan = replace(plan, cases=tuple(case for case, _ in cases), keys=keys, labels=labels)
         self.prefix, self.due, self.active, self.note = 0, False, True, ""
 
-    def misfit(self, card: Scorecard) -> str | None:
+    def why_not_random_order(self, card: Scorecard) -> str | None:
         """Why the cases are not a random order of those that the policy expects, if they are not."""
         if list(self._places) != seeded_order(self._places, self.plan.seed):
             return "its dataset is not in the seeded order. Give the task `dataset=stopper.order(dataset)`"
@@ -57,11 +57,11 @@ class Progress:
 
     @property
     def scored(self) -> bool:
-        """Until something is scored, neither the checks' names nor their graders are known."""
+        """Whether anything is scored yet. Until then, neither the checks' names nor their graders are known."""
         return self._shape is not None
 
     def record(self, place: int, attempts: list[Result], checks: Sequence[Check]) -> None:
-        """A trial's attempts so far, and the checks as they now stand. A trial that is retried is recorded again."""
+        """Take a trial's attempts so far, and the checks as they now stand. A retried trial is recorded again."""
         if not self.active:
             return
         revised, self._results[place] = place in self._results, attempts

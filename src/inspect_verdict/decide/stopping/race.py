@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from inspect_verdict.base import count
 from inspect_verdict.decide.loaded import LoadedPolicy
-from inspect_verdict.decide.stopping.elimination import Elimination, race_card, raced_on
+from inspect_verdict.decide.stopping.elimination import Elimination, race_card, race_columns
 from inspect_verdict.decide.stopping.replay import plan_mismatch
 from inspect_verdict.decide.stopping.rule import RULE
 from inspect_verdict.evidence import RaceTerms, Report, Run, StopPlan
@@ -78,7 +78,7 @@ def verify_race(report: Report, loaded: LoadedPolicy) -> Race | None:
     cards = [race_card(run, loaded) for run in runs]
     problem = _mismatch(runs, list(plans.values()), terms)
     problem = problem or next(filter(None, (plan_mismatch(card, plan) for card in cards)), None)
-    if isinstance(raced := problem or raced_on(cards), str):
+    if isinstance(raced := problem or race_columns(cards), str):
         return msgspec.structs.replace(open_, problem=raced)
     columns, quantity = raced
     results = [

@@ -11,7 +11,7 @@ from inspect_verdict.decide.scorecard.cards import Column, Scorecard
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Cause, History, Outcome, unmeasured
 from inspect_verdict.decide.scorecard.pairs import PairedRuns
 from inspect_verdict.decide.scorecard.scopes import scopes_of
-from inspect_verdict.decide.stopping.rule import FIRST_RULE, RULE, StoppingRule, cannot_stop, listed_tasks
+from inspect_verdict.decide.stopping.rule import FIRST_RULE, RULE, StoppingRule, listed_tasks, why_no_stop
 from inspect_verdict.decide.stopping.verification import Stop, VerifiedStop
 from inspect_verdict.evidence import StopPlan
 from inspect_verdict.stats import seeded_order
@@ -42,7 +42,7 @@ def verify_stop(card: Scorecard, pair: PairedRuns | None, loaded: LoadedPolicy) 
         return refused("under a stopping rule that this release does not have")
     if not _is_its_policy(plan, loaded):
         return refused("under another policy", "Gate it with the policy, flags and baseline that it ran with.")
-    if reason := cannot_stop(card) or plan_mismatch(card, plan):
+    if reason := why_no_stop(card) or plan_mismatch(card, plan):
         return refused(reason)
     trials = ((case.id, epoch) for epoch in range(1, info.epochs + 1) for case in plan.cases)
     prefix = next((place for place, trial in enumerate(trials) if trial not in ran), 0)
@@ -77,14 +77,14 @@ def verify_stop(card: Scorecard, pair: PairedRuns | None, loaded: LoadedPolicy) 
 def final_risks(risks: Risks, card: Scorecard, pair: PairedRuns | None, loaded: LoadedPolicy) -> Risks:
     """What is left of a run's risks once its chances to stop early are paid for, whether or not it took one."""
     plan = card.run.info.stop
-    if plan is None or plan.rule != RULE or plan.policy != loaded.digest or cannot_stop(card):
+    if plan is None or plan.rule != RULE or plan.policy != loaded.digest or why_no_stop(card):
         return risks
     spent = StoppingRule(card, pair).spends_confidence
     return Risks(risks.own and risks.own.after_stop(*spent), risks.margins.after_stop(*spent))
 
 
 def _is_its_policy(plan: StopPlan, loaded: LoadedPolicy) -> bool:
-    """Policies of the first rule had no `reducer`, and meant `all`."""
+    """Whether the run stopped under this policy. Those of the first rule had no `reducer`, and meant `all`."""
     if plan.rule == FIRST_RULE and loaded.policy.reducer == "all" and plan.policy != loaded.digest:
         loaded = dataclasses.replace(loaded, policy=loaded.policy.model_copy(update={"reducer": None}))
     return plan.policy == loaded.digest
@@ -118,6 +118,7 @@ def _reached(card: Scorecard, epoch: int, ran: set[tuple[str, int]]) -> Scorecar
 
 
 def results_of(columns: Sequence[Column], history: History, epochs: int) -> Mapping[str, CaseResult]:
+    """One case's result on each check, after a number of epochs."""
     return {column.requirement.name: column.reader.case(history, epochs) for column in columns if column.reader}
 
 
@@ -129,9 +130,9 @@ def with_skips(card: Scorecard, plan: StopPlan) -> Scorecard:
     """The scorecard with the cause `stopped` for each case that lacks only trials that Inspect lists as skipped."""
     epochs, stopped = card.run.info.epochs, unmeasured(Cause.STOPPED)
 
-    def read(column: Column, case: str, reading: CaseResult) -> CaseResult:
-        if reading.cause is not Cause.NOT_RUN or case not in plan.skipped or column.reader is None:
-            return reading
+    def read(column: Column, case: str, result: CaseResult) -> CaseResult:
+        if result.cause is not Cause.NOT_RUN or case not in plan.skipped or column.reader is None:
+            return result
         history = _history(card, case, epochs)
         owed = {*range(1, epochs + 1)}.difference(plan.skipped[case]).union(epoch for epoch, _, _ in history)
         rest = column.reader.case(history, len(owed)) if owed else stopped
@@ -139,6 +140,6 @@ def with_skips(card: Scorecard, plan: StopPlan) -> Scorecard:
 
     def excused(column: Column) -> Column:
         pairs = zip(card.cases, column.results, strict=True)
-        return dataclasses.replace(column, results=[read(column, case.id, reading) for case, reading in pairs])
+        return dataclasses.replace(column, results=[read(column, case.id, result) for case, result in pairs])
 
     return dataclasses.replace(card, columns=[excused(column) for column in card.columns])

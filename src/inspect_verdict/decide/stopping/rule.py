@@ -13,7 +13,7 @@ from inspect_verdict.decide.scorecard.outcomes import CaseResult
 from inspect_verdict.decide.scorecard.pairs import PairedRuns
 from inspect_verdict.decide.scorecard.scopes import Scope, scopes_of
 from inspect_verdict.decide.stopping.first_rule import FlipsWatch
-from inspect_verdict.decide.stopping.hurdles import Sides
+from inspect_verdict.decide.stopping.levels import StopLevels
 from inspect_verdict.decide.stopping.requirements import compared_watches, own_watches
 from inspect_verdict.decide.stopping.watches import CoverageWatch, Watch
 
@@ -56,15 +56,17 @@ class StoppingRule:
             """Whether a stop of the first rule counts as it was made, having risked no more than its confidence."""
             return rule == FIRST_RULE and self._error <= 1 - risk.confidence + 1e-12
 
-        def sides(risk: Risk | None, scope: Scope) -> Sides:
+        def levels(risk: Risk | None, scope: Scope) -> StopLevels:
             if risk and (as_made(risk) or not self._error):
-                return Sides.foretelling(risk, self._error / 2)
-            return Sides.within(risk, 1 if scope.column.meaning.reduces else self._epochs) if risk else Sides()
+                return StopLevels.for_full_risk(risk, self._error / 2)
+            return (
+                StopLevels.within(risk, 1 if scope.column.meaning.reduces else self._epochs) if risk else StopLevels()
+            )
 
         self._coverage = [CoverageWatch(scope) for scope in scopes]
         self._overall = {watch.scope.check: watch for watch in self._coverage if watch.scope.name == "all"}
         self._watches: list[Watch] = [*self._coverage]
-        self._watches += (watch for scope in scopes for watch in own_watches(scope, sides(risks.own, scope)))
+        self._watches += (watch for scope in scopes for watch in own_watches(scope, levels(risks.own, scope)))
         if pair and policy.baseline and policy.baseline.decides:
             paired = {(scope.check, scope.name): scope for scope in pair.scopes}
             for scope in scopes:
@@ -72,7 +74,7 @@ class StoppingRule:
                 if as_made(risks.margins) and FlipsWatch.is_sound_for(rows):
                     self._watches.append(FlipsWatch(scope, rows, risks.margins))
                 else:
-                    self._watches += compared_watches(scope, rows, sides(risks.margins, scope))
+                    self._watches += compared_watches(scope, rows, levels(risks.margins, scope))
         chances = sum(self._epochs if w.any_epoch else 1 for w in self._watches if w.may_refute and not w.certain)
         self._share = self._error / tasks / max(chances, 1)
         found = [f"{watch.scope.check}: {watch.obstacle}" for watch in self._watches if watch.obstacle]
@@ -92,17 +94,20 @@ class StoppingRule:
         return bool(estimated) and not self.obstacles, any(watch.may_refute for watch in estimated)
 
     def begin(self, epoch: int) -> None:
+        """Start an epoch, whose cases are then added one by one."""
         self.epoch = epoch
         for watch in self._watches:
             watch.restart(epoch == self._epochs)
 
     def add(self, case: CaseEntry, results: Mapping[str, CaseResult]) -> None:
+        """Take the next case's results, by check."""
         errored = any(result.errored for result in results.values())
         for watch in self._watches:
             if case.id in watch.members:
                 watch.add(case, results[watch.scope.check], errored)
 
     def known(self) -> EarlyDecision | None:
+        """What the full run would decide, if the cases so far show it."""
         last = self.epoch == self._epochs
         able = [watch for watch in self._watches if watch.may_refute and (last or watch.any_epoch)]
         if certain := [watch for watch in able if watch.refuted(0)]:
@@ -131,7 +136,7 @@ def listed_tasks(policy: AcceptancePolicy) -> int:
     return max(sum(not task.advisory for task in policy.tasks), 1)
 
 
-def cannot_stop(card: Scorecard) -> str | None:
+def why_no_stop(card: Scorecard) -> str | None:
     """Why a run can neither accept nor reject early under its policy, if it cannot."""
     policy = card.policy
     if policy.overrides or any(column.requirement.calibration for column in card.columns):

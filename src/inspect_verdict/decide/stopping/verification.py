@@ -7,9 +7,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from inspect_verdict.base import count, percent
+from inspect_verdict.decide.criteria.threshold import missed
 from inspect_verdict.decide.metrics.measurement import Measurement, measure
 from inspect_verdict.decide.metrics.metric import SHOWN_CONFIDENCE
-from inspect_verdict.decide.results import Answer, Assessment, FindingKind, Standing, Subject
+from inspect_verdict.decide.results import Answer, Assessment, Standing, Subject
 from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.decide.scorecard.scopes import Scope
 from inspect_verdict.decide.stopping.figures import after_stop
@@ -86,8 +87,7 @@ class VerifiedStop:
         for watch in self.early.refuted:
             if (watch.scope.check, watch.scope.name, watch.compared) == (subject.check, subject.scope, compared):
                 place = next((place for place, one in enumerate(settled) if one.criterion == watch.criterion), 0)
-                problem, remedy = f"{watch.problem()}, {self._sure}", "Fix these cases." if watch.blamed else ""
-                found = subject.finding(FindingKind.QUALITY, watch.code, problem, remedy, watch.blamed, ". Cases")
+                found = missed(subject, watch.code, f"{watch.problem()}, {self._sure}", watch.blamed)
                 settled[place] = replace(settled[place], status=Standing.FAILED, findings=(found,))
         if Standing.worst(settled) is not Standing.FAILED:
             code, what = ("not_compared", "its change from the baseline") if compared else ("unsettled", "this")

@@ -11,7 +11,7 @@ from inspect_verdict.decide.metrics.rate import rate_metric
 from inspect_verdict.decide.scorecard.outcomes import ERRORS, CaseResult, Cause, Outcome
 from inspect_verdict.decide.scorecard.paired import PairedScope
 from inspect_verdict.decide.scorecard.scopes import Scope
-from inspect_verdict.decide.stopping.hurdles import Hurdles, Sides
+from inspect_verdict.decide.stopping.levels import ConfidenceLevels, StopLevels
 from inspect_verdict.stats import Draws, fewest_passes, most_unseen
 
 SHARED_SOURCES = "its bounds depend on how results group within sources, which only the full run shows"
@@ -63,9 +63,11 @@ class Watch:
         return self.scope.failed()
 
     def refuted(self, error: float) -> bool:
+        """Whether the cases so far show that the full run would miss the requirement, at a risk of `error`."""
         return False
 
     def upheld(self, error: float) -> bool:
+        """Whether the cases so far show that the full run would meet the requirement, at a risk of `error`."""
         return False
 
     def contradicted(self, reached: Scope) -> bool:
@@ -81,7 +83,7 @@ class Watch:
 
 
 class CoverageWatch(Watch):
-    """`max_error_rate` and `min_coverage`, which an accept also needs.
+    """Watches `max_error_rate` and `min_coverage`, which an accept also needs.
 
     No sample can show that no case at all falls short. Where the policy asks that, the watch is upheld while none has,
     though never for certain, and `unseen` bounds how many still might.
@@ -125,18 +127,21 @@ class CoverageWatch(Watch):
 
 
 class RateWatch(Watch):
-    """`critical`, or `min_pass_rate` where a case passes or fails whole. Any other case counts against either side."""
+    """Watches `critical`, or `min_pass_rate` where a case passes or fails whole.
+
+    Any other case counts against either side.
+    """
 
     criterion = code = "pass_rate"
 
-    def __init__(self, scope: Scope, sides: Sides) -> None:
+    def __init__(self, scope: Scope, levels: StopLevels) -> None:
         super().__init__(scope)
-        self._critical, self._sides, self._passed, self._failed = scope.limits.critical, sides, 0, 0
+        self._critical, self._levels, self._passed, self._failed = scope.limits.critical, levels, 0, 0
         self._least = 1.0 if self._critical else scope.limits.min_pass_rate or 0.0
-        self._to_accept = [self._fewest(level, "holds") for level in sides.accept.confidences]
-        self._to_survive = [self._fewest(level, "survives") for level in sides.reject.confidences]
+        self._to_accept = [self._fewest(level, "holds") for level in levels.accept.confidences]
+        self._to_survive = [self._fewest(level, "survives") for level in levels.reject.confidences]
         self.certain, self.may_refute = self._to_survive[0] == self.population, self._to_survive[0] > 0
-        self.any_epoch, self.estimated = self._critical or not scope.column.meaning.reduces, sides != Sides()
+        self.any_epoch, self.estimated = self._critical or not scope.column.meaning.reduces, levels != StopLevels()
         if self._critical:
             self.obstacle = "a critical check must pass every case"
         elif self._least == 1 and scope.name == "all":
@@ -166,17 +171,17 @@ class RateWatch(Watch):
         self._passed += result.rate == 1
         self._failed += result.outcome is Outcome.FAILED if self._critical else result.rate == 0
 
-    def _shows(self, hits: int, needs: list[int], hurdles: Hurdles, error: float) -> bool:
-        return all(map(self._draws(hits).shows, needs, hurdles.errors(error)))
+    def _shows(self, hits: int, needs: list[int], levels: ConfidenceLevels, error: float) -> bool:
+        return all(map(self._draws(hits).shows, needs, levels.errors(error)))
 
     def refuted(self, error: float) -> bool:
         needs = [self.population - passes + 1 for passes in self._to_survive]
-        return self._shows(self._failed, needs, self._sides.reject, error)
+        return self._shows(self._failed, needs, self._levels.reject, error)
 
     def upheld(self, error: float) -> bool:
         # That no case at all fails is never taken on odds.
         error *= self._to_accept[0] < self.population
-        return self._shows(self._passed, self._to_accept, self._sides.accept, error)
+        return self._shows(self._passed, self._to_accept, self._levels.accept, error)
 
     def contradicted(self, reached: Scope) -> bool:
         passed, failed = (reached.count(lambda result, rate=rate: result.rate == rate) for rate in (1, 0))  # type: ignore[misc]
@@ -188,7 +193,7 @@ class RateWatch(Watch):
 
 
 class RegressionWatch(Watch):
-    """A baseline without a margin, which one case rejects by getting worse."""
+    """Watches a baseline without a margin, which one case rejects by getting worse."""
 
     criterion, code = "no_regression", "regression"
     certain = compared = True

@@ -59,13 +59,15 @@ def _widened(numbers: tuple[int, ...], extra: bytes) -> tuple[int, ...]:
 
 
 class Archive:
+    """A zip file, whose members are listed and read with their checksums checked."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._zstd = zstandard.ZstdDecompressor()
         self._limit = size_limit()
 
     def members(self) -> list[Member]:
-        """In the order of writing, with every member of a repeated name."""
+        """List the members in the order of writing, with every member of a repeated name."""
         declared, directory = self._directory()
         members, at = [], 0
         while at < len(directory):
@@ -109,7 +111,7 @@ class Archive:
         return Member(self._file.read(name_length).decode(errors="replace"), method, checksum, packed, size, offset)
 
     def read(self, member: Member) -> bytes:
-        """Never unpacks more than the size that the member declares."""
+        """A member's bytes. No more is unpacked than the size that it declares."""
         *_, name_length, extra_length = self._header(member.offset)
         self._file.seek(name_length + extra_length, os.SEEK_CUR)
         data = self._file.read(member.packed)

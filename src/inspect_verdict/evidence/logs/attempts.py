@@ -48,7 +48,7 @@ def _copied_reply(sample: Sample, solver: Activity) -> Output | None:
 
 
 def ending_of(sample: Sample, solver: Activity) -> Ending:
-    """A solver may copy a reply's text into an output of its own, so its last call counts as much as its output."""
+    """How an attempt ended. A solver may copy a reply into an output of its own, so its last call counts too."""
     call = _last_call(solver)
     limits, failure = list(solver.limits), call and call.error
     for output in (sample.output, call and output_of(call), len(solver.calls) > 1 and _copied_reply(sample, solver)):
@@ -64,6 +64,7 @@ def ending_of(sample: Sample, solver: Activity) -> Ending:
 
 
 def result_of(sample: Sample, transcript: Transcript, scores: ScoreReader) -> Result:
+    """An attempt's scores, and the signs that it measured nothing."""
     error, limits = ending_of(sample, transcript.solver)
     cancelled = error is not None and is_cancellation(error)
     call = _last_call(transcript.solver)

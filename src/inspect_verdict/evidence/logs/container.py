@@ -17,6 +17,8 @@ _CHUNK = re.compile(r"(samples/.*_epoch_\d+)/((?:\w+/)?\w+)\.json", re.DOTALL)
 
 
 class Container(Protocol):
+    """A log's header, and its samples as JSON by position."""
+
     header: Header
 
     def __len__(self) -> int: ...
@@ -34,6 +36,8 @@ def json_member(position: int) -> str:
 
 
 class JsonLog:
+    """A `.json` log."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         header, self._samples = outline(file)
@@ -53,6 +57,8 @@ class JsonLog:
 
 
 class ZippedLog:
+    """An `.eval` log."""
+
     def __init__(self, file: BinaryIO) -> None:
         self._archive = Archive(file)
         self._samples: list[Member] = []

@@ -15,7 +15,7 @@ _ARGUMENTS = ("args.", "solver.", "steps.")
 
 
 def settings_of(header: Header) -> dict[str, str]:
-    """All by which an eval set tells two variants of a task apart, as dotted names and short texts."""
+    """The settings by which an eval set tells two variants of a task apart, as dotted names and short texts."""
     spec, plan = header.eval, header.plan
     settings = {
         "file": spec.task_file,
@@ -47,6 +47,7 @@ def _flat(path: str, value: Any) -> Iterator[tuple[str, str]]:
 
 
 def metrics_of(header: Header) -> tuple[LoggedMetric, ...]:
+    """The metrics that a log holds."""
     if (results := header.results) is None:
         return ()
     # The first log format had one scorer, whose metrics stood beside it.

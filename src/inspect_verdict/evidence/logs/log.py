@@ -7,7 +7,7 @@ from inspect_verdict.evidence.records import Attempt, Check
 
 
 class LogFile(Struct, frozen=True):
-    """`name` is unique in a report, and is the log's path under its `logs/`. `shown` is what messages call it."""
+    """Where a log is. `name` is its path under a report's `logs/`, and `shown` is what messages call it."""
 
     name: str
     location: str
@@ -25,6 +25,8 @@ class LoggedAttempt(Struct, frozen=True, gc=False):
 
 
 class Log(Struct, frozen=True):
+    """One log, read."""
+
     file: LogFile
     header: Header
     checks: list[Check]

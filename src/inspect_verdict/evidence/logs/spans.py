@@ -88,10 +88,8 @@ class _Scanner:
                 continue
             if end is None and not self._blanked:
                 # Only the structure matters here, so what JSON forbids may be blanked even inside strings.
-                self._buffer, self._blanked = (
-                    self._buffer.replace(b"NaN", b"0  ").replace(b"Infinity", b"0       "),
-                    True,
-                )
+                self._buffer = self._buffer.replace(b"NaN", b"0  ").replace(b"Infinity", b"0       ")
+                self._blanked = True
                 continue
             if end is None:
                 raise ValueError(f"{problem.partition(' (')[0]}, in the value at byte {self._offset + self._at}")

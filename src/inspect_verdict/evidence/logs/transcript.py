@@ -38,7 +38,10 @@ def output_of(call: Event) -> Output:
 
 
 def read_transcript(events: Sequence[Event]) -> Transcript:
-    """An event is a scorer's if it lies inside that scorer's span or, in releases before spans, between its steps."""
+    """Divide events between the solver and the scorers.
+
+    A scorer's lie inside its span or, in releases before spans, between its steps.
+    """
     solver, scorers = Activity(), dict[str, Activity]()
     spans: dict[str, str] = {}
     step = start = end = None

@@ -49,7 +49,10 @@ def status_of(grade: Grade, execution: Execution) -> Status:
 
 
 def _over_runs(reason: str, row: SavedRow) -> Status:
-    """`passed` is a majority vote in which an error counts as a failure. Only the reason keeps the count."""
+    """Read a grade over several runs.
+
+    Its `passed` is a majority vote in which an error fails, and only its reason keeps the count.
+    """
     vote = _VOTE.fullmatch(reason)
     if vote is None:
         return Status.ABSTAIN
@@ -64,5 +67,5 @@ def _grading_failed(execution: Execution) -> bool:
 
 
 def _rank(score: Score) -> tuple[int, float]:
-    """Evaluators that share a name are one check, which is as good as the worst of them."""
+    """How bad a score is. Evaluators that share a name are one check, which is as good as the worst of them."""
     return _WORST_FIRST.index(score.status), float(score.value or 0)

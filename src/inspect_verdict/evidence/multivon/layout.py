@@ -100,6 +100,8 @@ class Totals(Struct):
 
 
 class SavedReport(Struct):
+    """A report as multivon-eval saves it."""
+
     cases: list[SavedRow]
     schema: str | None = None
     suite: str = ""
@@ -111,7 +113,7 @@ class SavedReport(Struct):
 
     @property
     def legacy(self) -> bool:
-        """From before 0.18. Any trace of a later release says otherwise, whatever else was removed."""
+        """Whether the report is from before 0.18. Any trace of a later release says otherwise."""
         if self.schema == _SCHEMAS[-1] or self.evidence_issues is not None or self.execution:
             return False
         return not any(

@@ -12,7 +12,7 @@ from inspect_verdict.evidence.logs.layout import Config, Dataset, Header, Spec
 from inspect_verdict.evidence.logs.log import Log, LogFile, LoggedAttempt
 from inspect_verdict.evidence.multivon.grades import inspect_ending, result_of, status_of
 from inspect_verdict.evidence.multivon.layout import Execution, Fingerprint, SavedReport, SavedRow, SavedTrial
-from inspect_verdict.evidence.multivon.trials import check_unchanged, flaw, is_regraded, trials_of
+from inspect_verdict.evidence.multivon.trials import check_unchanged, is_regraded, trials_of, why_unreliable
 from inspect_verdict.evidence.records import Amendment, Attempt, Check, Detail, GraderModel, Result, ScoreDetail
 
 # Reports from before 0.18 do not say when they were made.
@@ -66,7 +66,7 @@ def _records(report: SavedReport, log: str, run_id: str) -> Iterator[LoggedAttem
         if not trials:
             attempt = Attempt(case_id, 1, digest, None, _tags(row), "{}", _UNRELIABLE, log, start)
             ordered.append((1, LoggedAttempt(attempt, f"{run_id}/{start}", "", None, ())))
-        flawed = flaw(row, trials)
+        flawed = why_unreliable(row, trials)
         for position, trial in enumerate(trials, start):
             source = trial.case.source_id and short_label(trial.case.source_id)
             labels = labels_of({**trial.case.metadata, **({"source_id": source} if source else {})})
@@ -130,7 +130,7 @@ def report_details(report: SavedReport, attempts: Iterable[Attempt]) -> Iterator
     def opened(number: int) -> tuple[SavedRow, list[SavedTrial], str | None]:
         row = report.cases[number]
         trials = trials_of(row)
-        return row, trials, None if legacy else flaw(row, trials)
+        return row, trials, None if legacy else why_unreliable(row, trials)
 
     for attempt in attempts:
         if attempt.position >= len(slots):

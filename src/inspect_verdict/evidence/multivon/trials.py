@@ -31,7 +31,7 @@ def check_unchanged(saved: Raw, trial: SavedTrial) -> None:
         )
 
 
-def flaw(row: SavedRow, trials: Sequence[SavedTrial]) -> str | None:
+def why_unreliable(row: SavedRow, trials: Sequence[SavedTrial]) -> str | None:
     """Why nothing in a row from 0.18 or later can be relied on."""
     if row.evidence_error:
         return f"multivon-eval could not record this case: {row.evidence_error}"
@@ -46,12 +46,15 @@ def flaw(row: SavedRow, trials: Sequence[SavedTrial]) -> str | None:
 
 
 def is_regraded(trials: Sequence[SavedTrial]) -> bool:
-    """A regraded report has one row for each trial."""
+    """Whether a row is of a regraded report, which has one for each trial."""
     return bool(trials) and all(trial.origin == "regrade" for trial in trials)
 
 
 def _all_present(row: SavedRow, trials: Sequence[SavedTrial]) -> bool:
-    """Inspect retries each run by itself, where multivon-eval's own runner repeats all of a case's runs."""
+    """Whether no trial is missing.
+
+    Inspect retries each run by itself, where multivon-eval's own runner repeats all of a case's runs.
+    """
     by_run, by_attempt = defaultdict(list), defaultdict(list)
     for trial in trials:
         by_run[trial.run_index].append(trial.attempt)

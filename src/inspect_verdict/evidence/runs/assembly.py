@@ -14,17 +14,18 @@ from inspect_verdict.evidence.logs.headers import headline_of, metrics_of, setti
 from inspect_verdict.evidence.logs.log import Log, LoggedAttempt
 from inspect_verdict.evidence.logs.stops import stop_plan
 from inspect_verdict.evidence.records import Attempt, Check, Fault, Result, Run, RunInfo
-from inspect_verdict.evidence.runs.linking import created, execution, group_logs, shards_of
-from inspect_verdict.evidence.runs.renumbering import under_last_ids
+from inspect_verdict.evidence.runs.linking import created_at, execution_id, group_logs, shards_of
+from inspect_verdict.evidence.runs.renumbering import with_latest_ids
 
 _TRIAL = attrgetter("attempt.case_id", "attempt.epoch")
 
 
 def assemble_runs(logs: Sequence[Log]) -> tuple[Run, ...]:
+    """Join logs into runs, in which each attempt counts once."""
     runs = []
     for group in group_logs(logs):
         _refuse_regraded_copies(group)
-        records = sorted(under_last_ids(group, list(_distinct_records(group))), key=_TRIAL)
+        records = sorted(with_latest_ids(group, list(_distinct_records(group))), key=_TRIAL)
         attempts = [attempt for _, trial in groupby(records, _TRIAL) for attempt in _history(list(trial))]
         runs.append(Run(_info(group, attempts), attempts))
     return tuple(sorted(runs, key=run_order))
@@ -49,7 +50,7 @@ def _refuse_regraded_copies(group: Sequence[Log]) -> None:
     copies: dict[str, Log] = {}
     for log in group:
         if log.header.status != "started":
-            first = copies.setdefault(execution(log), log)
+            first = copies.setdefault(execution_id(log), log)
             if set(first.checks) != set(log.checks):
                 raise _ambiguous(first, log)
 
@@ -70,7 +71,7 @@ def _one_of(earlier: LoggedAttempt, later: LoggedAttempt, earlier_log: Log, late
     """Which copy of an attempt to keep. What one copy holds against the attempt is never lost to the other."""
     old, new = earlier.attempt.result, later.attempt.result
     if set(old.scores) != set(new.scores) and earlier_log is not later_log:
-        edited_after_retry = execution(earlier_log) != execution(later_log) and any(s.edited for s in new.scores)
+        edited_after_retry = execution_id(earlier_log) != execution_id(later_log) and any(s.edited for s in new.scores)
         if not edited_after_retry:
             raise _ambiguous(earlier_log, later_log)
     elif set(old.scores) != set(new.scores):
@@ -113,10 +114,10 @@ def _info(group: Sequence[Log], attempts: Sequence[Attempt]) -> RunInfo:
     headline = headline_of(group[-1].header)
     merged = last.shards is not None or not last.task_id
     return RunInfo(
-        id=run_id(last.task, last.model, execution(group[-1]) if merged else last.task_id),
+        id=run_id(last.task, last.model, execution_id(group[-1]) if merged else last.task_id),
         task=last.task,
         model=last.model,
-        created=created(group[-1]).isoformat(),
+        created=created_at(group[-1]).isoformat(),
         status=_status(group),
         logs=tuple(log.file.name for log in group),
         epochs=max(*(spec.config.epochs or 1 for spec in specs), max((a.epoch for a in attempts), default=1)),

@@ -35,7 +35,7 @@ def shards_of(group: Sequence[Log]) -> set[str]:
     return {log.file.name for log in group if SHARD.match(log.file.name) or _file_name(log) in merged}
 
 
-def created(log: Log) -> datetime:
+def created_at(log: Log) -> datetime:
     try:
         moment = datetime.fromisoformat(log.header.eval.created)
     except ValueError:
@@ -43,8 +43,8 @@ def created(log: Log) -> datetime:
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
-def execution(log: Log) -> str:
-    """What a log shares with its recovered, edited and re-scored copies, but not with its retries."""
+def execution_id(log: Log) -> str:
+    """The id that a log shares with its recovered, edited and re-scored copies, but not with its retries."""
     spec = log.header.eval
     return spec.eval_id or f"{spec.run_id}/{spec.task_id}/{spec.created}"
 
@@ -56,10 +56,10 @@ def _links(log: Log) -> Iterator[Hashable]:
 
 
 def header_links(log: Log) -> Iterator[Hashable]:
-    """Two logs are of one run if they share one of these, or an attempt."""
+    """The ids in a header that tie a log to others. Two logs are of one run if they share one, or an attempt."""
     spec = log.header.eval
     scope = (spec.task, spec.model)
-    yield scope, "execution", execution(log)
+    yield scope, "execution", execution_id(log)
     # A merge's task id derives from its file name, so unrelated merges can share one.
     if spec.shards is None and spec.task_id:
         yield scope, "task", spec.task_id
@@ -87,7 +87,7 @@ def _in_order(group: list[Log]) -> list[Log]:
         group,
         key=lambda log: (
             log.file.name not in shards,
-            created(log),
+            created_at(log),
             max((record.started_at for record in log.records), default=""),
             len(log.records),
             log.header.status != "started",

@@ -9,12 +9,12 @@ from collections.abc import Mapping, Sequence
 from msgspec.structs import replace
 
 from inspect_verdict.evidence.logs.log import Log, LoggedAttempt
-from inspect_verdict.evidence.runs.linking import execution
+from inspect_verdict.evidence.runs.linking import execution_id
 
 
-def under_last_ids(group: Sequence[Log], records: list[LoggedAttempt]) -> list[LoggedAttempt]:
+def with_latest_ids(group: Sequence[Log], records: list[LoggedAttempt]) -> list[LoggedAttempt]:
     """`records`, each under the id that its case has in the newest log that holds the case."""
-    executions = {log.file.name: execution(log) for log in group}
+    executions = {log.file.name: execution_id(log) for log in group}
     ids = (case for log in group for case in log.header.eval.dataset.sample_ids or ())
     # Inspect's own ids are whole numbers from 1. Any other was given by the task, and stays with its case.
     if len(set(executions.values())) == 1 or any(isinstance(case, str) or case < 1 for case in ids):

@@ -6,7 +6,7 @@ from pathlib import PurePosixPath
 import msgspec
 from msgspec import Raw
 
-from inspect_verdict.base import STAGING_SUFFIX, VerdictError, files_under, open_binary, reaching, read_bytes
+from inspect_verdict.base import STAGING_SUFFIX, VerdictError, explaining_errors, files_under, open_binary, read_bytes
 from inspect_verdict.evidence.logs.layout import decode
 from inspect_verdict.evidence.logs.log import LogFile
 from inspect_verdict.evidence.multivon import layout as multivon
@@ -52,7 +52,7 @@ def is_log(path: str) -> bool:
         return False
     if not name.lower().endswith(".json"):
         return name.lower().endswith(".eval")
-    with reaching(path), open_binary(path) as file:
+    with explaining_errors(path), open_binary(path) as file:
         head = re.sub(rb"[\s\0]", b"", file.read(4096)).removeprefix(b"\xef\xbb\xbf")
     if _INSPECT_START.match(head) or multivon.START.match(head):
         return True

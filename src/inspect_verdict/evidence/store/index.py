@@ -54,6 +54,8 @@ class ReportDocument(Struct, frozen=True, omit_defaults=True, forbid_unknown_fie
 
 @dataclass(frozen=True)
 class Index:
+    """A stored report's folder, with its `report.json`."""
+
     folder: str
     document: ReportDocument
 
@@ -73,7 +75,7 @@ class Index:
         paths = {name.removeprefix(f"{LOGS}/"): self.path(name) for name in self.document.files if name != TRIALS}
         return [LogFile(name, path, path) for name, path in paths.items()]
 
-    def strangers(self) -> list[str]:
+    def foreign_files(self) -> list[str]:
         """The files in the folder that are no part of the report."""
         present = (name for name in files_under(self.folder) or () if STAGING_SUFFIX not in name)
         own = {INDEX, *self.document.files, *(self._upload.obsolete() if self._upload else ())}
@@ -100,7 +102,7 @@ def file_digest(location: Location) -> str:
 
 
 def is_report(location: str) -> bool:
-    """Also true of a damaged report, which must be refused and not read as a folder of logs."""
+    """Whether a folder is a stored report, even a damaged one, which must be refused and not read as logs."""
     folder = _folder(location)
     if exists(f"{folder}/{TRIALS}") and (exists(f"{folder}/{INDEX}") or exists(f"{folder}/{LOGS}")):
         return True
@@ -108,6 +110,7 @@ def is_report(location: str) -> bool:
 
 
 def read_index(location: str) -> Index:
+    """Read a stored report's `report.json`, and check that it is unchanged."""
     folder = _folder(location)
     path = f"{folder}/{INDEX}"
     data = read_bytes(path)

@@ -129,7 +129,7 @@ def _current(runs: Sequence[Run]) -> list[Run]:
 
 def log_files(locations: Sequence[str]) -> list[LogFile]:
     """Every log in `locations`. A stored report gives its kept logs, so that a run split over several is joined."""
-    if not locations:
+    if not (locations and all(locations)):
         raise VerdictError("Name at least one log, folder of logs or report.")
     files = []
     for location in locations:

@@ -54,7 +54,7 @@ def unchanged_runs(output: str, fingerprints: Mapping[str, str]) -> list[KeptRun
     return kept
 
 
-def untouched(kept: Sequence[KeptRun], fresh: Sequence[Log]) -> list[KeptRun]:
+def unaffected_runs(kept: Sequence[KeptRun], fresh: Sequence[Log]) -> list[KeptRun]:
     """The runs that none of the `fresh` logs continues, copies or merges."""
     links = {link for log in fresh for link in origin_of(log, "").links}
     keys = {record.key for log in fresh for record in log.records}

@@ -25,6 +25,7 @@ class _Plan(Struct):
 
 
 def unstarted_tasks(locations: Sequence[str], runs: Sequence[Run]) -> tuple[Unstarted, ...]:
+    """The tasks that an eval set in these folders planned, and that have no run."""
     found = []
     for location in locations:
         if is_report(location):
@@ -47,13 +48,16 @@ def _planned(path: str) -> list[_Task]:
 
 
 def _of_eval_set(tasks: Sequence[_Task], runs: Sequence[Run]) -> Iterator[Unstarted]:
-    """A task that was run afresh, outside the set, will do. A plan with none of its own runs left is stale."""
+    """An eval set's missing tasks.
+
+    One that was run afresh will do, and a plan with none of its own runs left is stale.
+    """
     own = {run_id(task.name or "", task.model, task.task_id) for task in tasks}
     if beside := tuple(sorted(own.intersection(run.info.id for run in runs))):
-        yield from without_a_run([(task.name, task.model) for task in tasks if task.name], runs, beside)
+        yield from missing_runs([(task.name, task.model) for task in tasks if task.name], runs, beside)
 
 
-def without_a_run(planned: Sequence[tuple[str, str]], runs: Sequence[Run], beside: tuple[str, ...]) -> list[Unstarted]:
+def missing_runs(planned: Sequence[tuple[str, str]], runs: Sequence[Run], beside: tuple[str, ...]) -> list[Unstarted]:
     """Each of the `planned` tasks and models that has fewer runs than were planned."""
     missing = Counter(planned) - Counter((run.info.task, run.info.model) for run in runs)
     return [Unstarted(task, model, beside) for task, model in missing]

@@ -76,7 +76,7 @@ def run_tables(run: Run, descriptions: Descriptions) -> Iterator[Any]:
 
 
 def write_table(path: Path, tables: Iterable[Any]) -> None:
-    """Small tables are gathered first, since a row group for each of many small runs would slow every reader."""
+    """Write tables as one Parquet file. Small ones are gathered, since many row groups would slow every reader."""
     with pq.ParquetWriter(path, SCHEMA, compression="zstd") as writer:
         waiting, size = [], 0
         for table in tables:
@@ -93,7 +93,7 @@ def joined(tables: Iterable[Any]) -> Any:
 
 
 def open_table(index: Index, **options: Any) -> Any:
-    """The bytes that are parsed are the very bytes whose digest was checked."""
+    """Open a report's table, from the very bytes whose digest was checked."""
     data = read_bytes(index.path(TRIALS))
     index.check_digest(TRIALS, sha256(data).hexdigest())
     return pq.ParquetFile(pa.BufferReader(data), **options)
@@ -116,6 +116,7 @@ def with_scores(table: Any, runs: Sequence[Run]) -> Any:
 
 
 def read_runs(index: Index) -> tuple[Run, ...]:
+    """Read a stored report's runs from its table."""
     attempts: dict[str, list[Attempt]] = {info.id: [] for info in index.document.runs}
     results: dict[str, Result] = {}
 

@@ -17,7 +17,7 @@ def verify_report(location: Location, *, scheduler: str | None = None) -> Report
         raise VerdictError(f"{location} is not a report. Make one with `verdict import`.")
     index = read_index(os.fspath(location))
     index.check_digests()
-    if added := [name for name in index.strangers() if name.startswith(f"{LOGS}/")]:
+    if added := [name for name in index.foreign_files() if name.startswith(f"{LOGS}/")]:
         raise VerdictError(f"{location} holds {listing(added)}, which the report does not cover.")
     logs, descriptions = read_logs(index.log_files(), described=True, scheduler=scheduler)
     runs = assemble_runs(logs)
@@ -34,7 +34,7 @@ def verify_report(location: Location, *, scheduler: str | None = None) -> Report
 
 
 def _same(stored: Any, derived: Any) -> bool:
-    """Which credentials can be redacted depends on the machine, so a text that had one removed may differ."""
+    """Whether two rows agree. What is redacted depends on the machine, so a redacted text may differ."""
     texts = ["answer", "error", "limit", "scores"]
     return bool(stored.drop(texts).equals(derived.drop(texts))) and all(
         stored[name].equals(derived[name])

@@ -18,12 +18,12 @@ from inspect_verdict.base import (
     VerdictError,
     digest_of,
     exists,
+    explaining_errors,
     files_under,
     fingerprint,
     is_url,
     listing,
     paused_collector,
-    reaching,
     read_blocks,
     swap_in,
     sync,
@@ -45,8 +45,8 @@ from inspect_verdict.evidence.store.index import (
     read_index,
 )
 from inspect_verdict.evidence.store.report import Report, log_files
-from inspect_verdict.evidence.store.reuse import KeptRun, origin_of, unchanged_runs, untouched
-from inspect_verdict.evidence.store.sets import unstarted_tasks, without_a_run
+from inspect_verdict.evidence.store.reuse import KeptRun, origin_of, unaffected_runs, unchanged_runs
+from inspect_verdict.evidence.store.sets import missing_runs, unstarted_tasks
 from inspect_verdict.evidence.workers import read_logs
 
 
@@ -72,7 +72,7 @@ def import_logs(
     try:
         runs, document = _Staging(staged, files, scheduler).build(folder, given, planned)
         if is_url(folder):
-            with reaching(folder):
+            with explaining_errors(folder):
                 Upload(folder, document.digest).send(
                     staged, INDEX, [*document.files], partial(check_replaceable, folder)
                 )
@@ -95,7 +95,7 @@ def check_replaceable(output: Location, shown: Location | None = None) -> list[s
     present = [name for name in found or () if STAGING_SUFFIX not in name]
     if found is None or (present and not is_report(location)):
         raise VerdictError(f"{shown or output} exists and is not a report. Choose another path.")
-    if present and (others := read_index(location).strangers()):
+    if present and (others := read_index(location).foreign_files()):
         problem = f"also holds {listing(others)}, which replacing it would delete"
         raise VerdictError(f"{shown or output} {problem}. Move that first.")
     return present
@@ -132,7 +132,7 @@ class _Staging:
     ) -> tuple[tuple[Run, ...], ReportDocument]:
         kept = unchanged_runs(replaced, self._fingerprints)
         self._read_all_but(kept)
-        kept = untouched(kept, self._logs)
+        kept = unaffected_runs(kept, self._logs)
         self._read_all_but(kept)
 
         from inspect_verdict.evidence.store.table import run_tables, write_table
@@ -148,7 +148,7 @@ class _Staging:
         write_table(self._folder / TRIALS, rows)
         files = {TRIALS: file_digest(self._folder / TRIALS), **dict(sorted(self._digests.items()))}
         infos = tuple(run.info for run in runs)
-        unstarted = (*unstarted_tasks(given, runs), *without_a_run(planned, runs, tuple(run.info.id for run in runs)))
+        unstarted = (*unstarted_tasks(given, runs), *missing_runs(planned, runs, tuple(run.info.id for run in runs)))
         document = ReportDocument(SCHEMA, "", infos, files, dict(sorted(origins.items())), unstarted).sealed()
         (self._folder / INDEX).write_bytes(encode_index(document))
         for name in (INDEX, *files):
@@ -198,5 +198,5 @@ class _Staging:
 
 
 def _fingerprint(file: LogFile) -> str:
-    """It covers our version too, so that a later reader's corrections reach logs that were imported before."""
+    """A digest of a file's state and of our version, so that a later reader's corrections reach earlier imports."""
     return digest_of([VERSION, fingerprint(file.location)])[:32]

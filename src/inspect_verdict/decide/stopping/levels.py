@@ -11,15 +11,15 @@ from typing import NamedTuple
 from inspect_verdict.decide.criteria.risk import Risk, final_confidence
 
 
-class Hurdles(NamedTuple):
+class ConfidenceLevels(NamedTuple):
     """The `confidences` at which the full run must be shown to agree, and the most error that each may take."""
 
     confidences: tuple[float | None, ...] = (None,)
     most: tuple[float, ...] = (1.0,)
 
     @classmethod
-    def within(cls, confidence: float, tries: int = 1) -> "Hurdles":
-        """Those that keep the final test, and stops in each of `tries` epochs, within one `confidence`."""
+    def within(cls, confidence: float, tries: int = 1) -> "ConfidenceLevels":
+        """The levels that keep the final test, and stops in each of `tries` epochs, within one `confidence`."""
         final = 1 - final_confidence(confidence)
         risks = sorted({final, min(8 * final, 0.5), 0.5})
         bands = [higher - lower for lower, higher in pairwise([*risks, 1.0])]
@@ -30,18 +30,18 @@ class Hurdles(NamedTuple):
         return [min(error, most) for most in self.most]
 
 
-class Sides(NamedTuple):
-    """The hurdles for meeting a threshold early, and those for missing it."""
+class StopLevels(NamedTuple):
+    """The levels for meeting a threshold early, and those for missing it."""
 
-    accept: Hurdles = Hurdles()
-    reject: Hurdles = Hurdles()
-
-    @classmethod
-    def within(cls, risk: Risk, epochs: int) -> "Sides":
-        """Those that share a risk with the final test. A reject may come in any of `epochs`."""
-        return cls(Hurdles.within(risk.confidence), Hurdles.within(risk.to_reject, epochs))
+    accept: ConfidenceLevels = ConfidenceLevels()
+    reject: ConfidenceLevels = ConfidenceLevels()
 
     @classmethod
-    def foretelling(cls, risk: Risk, most: float) -> "Sides":
-        """Those that only foretell a final test which keeps the whole risk, with at `most` this error."""
-        return cls(Hurdles((risk.confidence,), (most,)), Hurdles((risk.to_reject,), (most,)))
+    def within(cls, risk: Risk, epochs: int) -> "StopLevels":
+        """The levels that share a risk with the final test. A reject may come in any of `epochs`."""
+        return cls(ConfidenceLevels.within(risk.confidence), ConfidenceLevels.within(risk.to_reject, epochs))
+
+    @classmethod
+    def for_full_risk(cls, risk: Risk, most: float) -> "StopLevels":
+        """The levels that only predict a final test which keeps the whole risk, with at `most` this error."""
+        return cls(ConfidenceLevels((risk.confidence,), (most,)), ConfidenceLevels((risk.to_reject,), (most,)))
