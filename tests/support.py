@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from inspect_verdict.cli.entry import execute
-from inspect_verdict.judging.codec import from_json
-from inspect_verdict.judging.stored import VERDICT_KEY
+from inspect_verdict.judging.storage.codec import from_json
+from inspect_verdict.judging.storage.summary import VERDICT_KEY
 
 ROOT = Path(__file__).parent.parent
 

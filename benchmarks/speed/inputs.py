@@ -73,7 +73,7 @@ def _template(turns: int, scorers: int, seats: int) -> dict[str, str]:
 def _jury(seats: int) -> Any:
     from inspect_verdict.judges import contains
     from inspect_verdict.judging.jury import Panel, Seat
-    from inspect_verdict.runtime.scorers import as_scorer
+    from inspect_verdict.runtime.scorers.adapter import as_scorer
 
     return as_scorer(Panel([Seat(contains(), f"seat{n}") for n in range(seats)], name="match"))
 

@@ -33,14 +33,14 @@ from .judging.verdict import Verdict as Verdict
 from .render.views import to_html as to_html
 from .render.views import to_junit as to_junit
 from .render.views import to_markdown as to_markdown
-from .runtime.expecting import expect as expect
-from .runtime.running import run as run
+from .runtime.launch.running import run as run
 from .runtime.samples import manifest_dataset as manifest_dataset
-from .runtime.scorers import as_scorer as as_scorer
+from .runtime.scorers.adapter import as_scorer as as_scorer
+from .runtime.scorers.expecting import expect as expect
+from .runtime.scorers.wrapping import inspect_scorer as inspect_scorer
 from .runtime.stopping import StopEarly as StopEarly
 from .runtime.tasks import qa as qa
 from .runtime.tasks import rag as rag
 from .runtime.tasks import tool_use as tool_use
-from .runtime.wrapped import inspect_scorer as inspect_scorer
 
 __version__: str

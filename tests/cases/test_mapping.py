@@ -5,7 +5,7 @@ import pytest
 
 from inspect_verdict import CaseManifest, Columns, VerdictError
 from inspect_verdict.cases.case import Media, Message, ToolCall
-from inspect_verdict.cases.tools import calls_of
+from inspect_verdict.cases.fields.tools import calls_of
 from tests.support import write_rows
 
 PNG = b"\x89PNG\r\n\x1a\n one"

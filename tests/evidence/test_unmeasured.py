@@ -19,7 +19,7 @@ from inspect_ai.tool import ToolError, tool
 from inspect_ai.util import message_limit
 
 from inspect_verdict import AcceptancePolicy, CheckRequirement, Report, StopEarly, as_scorer, inspect_scorer, judges
-from inspect_verdict.runtime import trials
+from inspect_verdict.runtime.scheduling import trials
 from tests.provider import provider, refusal, reply
 from tests.support import answers, counts, evaluate, needs_inspect, sample, write_log
 

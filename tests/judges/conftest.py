@@ -4,7 +4,7 @@ import pytest
 
 from inspect_verdict import Case
 from inspect_verdict.judging.judge import Trial
-from inspect_verdict.judging.services import Services
+from inspect_verdict.judging.trials.services import Services
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ import pytest
 from inspect_ai.model import ModelOutput, get_model
 
 from inspect_verdict import expect, judges
-from inspect_verdict.runtime.registration import NAMES
+from inspect_verdict.runtime.scorers.registration import NAMES
 from tests.support import ROOT
 
 PAGE = (ROOT / "docs" / "judges.md").read_text()

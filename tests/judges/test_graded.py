@@ -5,9 +5,9 @@ import pytest
 
 from inspect_verdict import judges
 from inspect_verdict.cases.case import Message
-from inspect_verdict.judges.grading import LONGEST_REQUEST
+from inspect_verdict.judges.grading import MAX_REQUEST
 from inspect_verdict.judging.findings import Invocation
-from inspect_verdict.judging.services import Reply
+from inspect_verdict.judging.trials.services import Reply
 
 CASE = {"target": "The reference.", "context": ("The passage.",)}
 BINARY = [
@@ -90,7 +90,7 @@ def test_a_short_apology_is_judged_like_any_other_answer(judged, judge):
         (judges.pairwise(), "An answer.", {}, "abstain"),
         (judges.pairwise(tie="pass"), "The reference.", CASE, "pass"),
         (judges.correctness(), "", CASE, "fail"),
-        (judges.correctness(), "x" * LONGEST_REQUEST, CASE, "error"),
+        (judges.correctness(), "x" * MAX_REQUEST, CASE, "error"),
     ],
     ids=range(8),
 )

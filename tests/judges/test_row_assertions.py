@@ -7,7 +7,7 @@ import pytest
 
 from inspect_verdict import Case, CaseManifest, Columns, VerdictError, judges
 from inspect_verdict.cases.case import Message
-from inspect_verdict.cases.freezing import open_cases
+from inspect_verdict.cases.case_files import open_cases
 from inspect_verdict.judging import Trial
 
 

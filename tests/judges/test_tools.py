@@ -3,7 +3,7 @@ import json
 import pytest
 
 from inspect_verdict.cases.case import ToolCall
-from inspect_verdict.cases.tools import calls_of
+from inspect_verdict.cases.fields.tools import calls_of
 from inspect_verdict.judges import tool_call_accuracy
 
 FIND, PAY = ToolCall("find", {"id": 1}), ToolCall("pay")

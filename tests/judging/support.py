@@ -6,7 +6,7 @@ import json
 from inspect_verdict import Case
 from inspect_verdict.judging import Code, Description, Judge, Judgment, Seat, Trial, from_json, to_json
 from inspect_verdict.judging.findings import Invocation, Usage
-from inspect_verdict.judging.services import Reply, Services
+from inspect_verdict.judging.trials.services import Reply, Services
 
 SAID = {
     "P": Judgment.of(True, "met"),

@@ -19,11 +19,11 @@ from inspect_verdict.judging import (
     rules,
     to_json,
 )
-from inspect_verdict.judging.codec import VerdictTooLarge
 from inspect_verdict.judging.findings import Invocation
 from inspect_verdict.judging.jury import as_jury
 from inspect_verdict.judging.requirement import Source
-from inspect_verdict.judging.stored import summarise
+from inspect_verdict.judging.storage.codec import VerdictTooLarge
+from inspect_verdict.judging.storage.summary import summarise
 from tests.judging.support import SAID, decide, says, seats
 
 FORMAT_1 = Path(__file__).with_name("verdict-format-1.json")

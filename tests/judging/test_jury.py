@@ -19,7 +19,7 @@ from inspect_verdict.judging import (
     rules,
 )
 from inspect_verdict.judging.jury import as_jury
-from inspect_verdict.judging.services import Services
+from inspect_verdict.judging.trials.services import Services
 from tests.judging.support import SAID, TRIAL, decide, says, seats
 
 ONE, TWO = Requirement("one", "The first."), Requirement("two", "The second.")

@@ -97,7 +97,7 @@ def jury_log(tmp_path_factory):
         from inspect_ai.dataset import Sample
 
         from inspect_verdict.judging import AllOf, AllOfJury, Assignment, Judgment, Panel, Requirement, rules
-        from inspect_verdict.runtime.scorers import as_scorer
+        from inspect_verdict.runtime.scorers.adapter import as_scorer
 
         def polite(output):
             return True

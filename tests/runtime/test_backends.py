@@ -14,7 +14,7 @@ from inspect_ai.model import get_model
 
 from inspect_verdict import AcceptancePolicy, Report, judges
 from inspect_verdict.runtime.backends import fresh_calls
-from inspect_verdict.runtime.scorers import as_scorer
+from inspect_verdict.runtime.scorers.adapter import as_scorer
 from tests.support import answers, counts, evaluate, result
 
 

@@ -10,8 +10,8 @@ from inspect_ai.model import GenerateConfig, ModelAPI, ModelOutput, get_model, m
 from inspect_ai.scorer import includes, model_graded_qa
 
 from inspect_verdict import Report, VerdictError, calibrate
-from inspect_verdict.runtime.registration import SCORERS
-from inspect_verdict.runtime.reliability import repeat_judge
+from inspect_verdict.runtime.launch.rescoring import repeat_judge
+from inspect_verdict.runtime.scorers.registration import SCORERS
 from tests.support import answers, evaluate, recent_inspect, write_rows
 
 TOSSES = count()

@@ -5,7 +5,7 @@ from inspect_ai.solver import generate, solver
 
 from inspect_verdict import Case, CaseManifest, manifest_dataset
 from inspect_verdict.cases.case import Media, Message, ToolCall, ToolDefinition
-from inspect_verdict.cases.media import data_url
+from inspect_verdict.cases.fields.media import data_url
 from inspect_verdict.runtime.samples import case_of
 from inspect_verdict.runtime.tasks import pose_question
 from tests.support import evaluate

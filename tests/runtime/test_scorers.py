@@ -16,7 +16,7 @@ from inspect_verdict import AcceptancePolicy, Judgment, Panel, ReliancePolicy, R
 from inspect_verdict.decide.review import escalated, evaluations, with_reliance
 from inspect_verdict.judges import exact_match, rubric
 from inspect_verdict.judging import Description, Judge, from_json, rules
-from inspect_verdict.judging.stored import VERDICT_KEY
+from inspect_verdict.judging.storage.summary import VERDICT_KEY
 from inspect_verdict.runtime.roles import require_roles
 from tests.judging.support import SAID, TRIAL, decide, says, seats
 from tests.support import answers, command, counts, evaluate, recent_inspect
@@ -147,7 +147,7 @@ def test_a_role_that_the_task_binds_itself_is_not_refused_while_it_loads(tmp_pat
 def test_inspects_entry_point_loads_no_judge():
     code = "import sys, inspect_verdict.runtime.registry; print(*sys.modules)"
     loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout
-    assert "inspect_verdict.runtime.registration" in loaded
+    assert "inspect_verdict.runtime.scorers.registration" in loaded
     assert not re.search(r"inspect_verdict\.(?:judging|judges\.(?!prompts))", loaded)
 
 

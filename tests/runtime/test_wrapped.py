@@ -4,8 +4,8 @@ from inspect_ai.dataset import Sample
 from inspect_ai.scorer import Score, accuracy, f1, includes, match, model_graded_qa, scorer
 
 from inspect_verdict import VerdictError
-from inspect_verdict.runtime.scorers import as_scorer
-from inspect_verdict.runtime.wrapped import inspect_scorer
+from inspect_verdict.runtime.scorers.adapter import as_scorer
+from inspect_verdict.runtime.scorers.wrapping import inspect_scorer
 from tests.support import answers, evaluate, result
 
 

@@ -5,9 +5,17 @@ from .case import Media as Media
 from .case import Message as Message
 from .case import ToolCall as ToolCall
 from .case import without_nulls as without_nulls
+from .case_files import is_cases_file as is_cases_file
+from .case_files import open_cases as open_cases
+from .case_files import unread_assertions as unread_assertions
 from .changes import Changes as Changes
-from .choices import lettered as lettered
-from .conversations import all_assertions as all_assertions
+from .fields.choices import format_choices as format_choices
+from .fields.conversations import all_assertions as all_assertions
+from .fields.media import data_url as data_url
+from .fields.media import from_data_url as from_data_url
+from .fields.tools import calls_of as calls_of
+from .fields.tools import definitions_of as definitions_of
+from .fields.tools import offered_names as offered_names
 from .formats.delimited import fold as fold
 from .formats.tables import ABSENT as ABSENT
 from .formats.tables import NAMED_TABLES as NAMED_TABLES
@@ -15,9 +23,6 @@ from .formats.tables import Row as Row
 from .formats.tables import find_cell as find_cell
 from .formats.tables import read_rows as read_rows
 from .formats.tables import suffix_of as suffix_of
-from .freezing import holds_cases as holds_cases
-from .freezing import open_cases as open_cases
-from .freezing import unread_assertions as unread_assertions
 from .guessing import assertion_columns as assertion_columns
 from .guessing import columns_in as columns_in
 from .guessing import describe_columns as describe_columns
@@ -26,8 +31,6 @@ from .manifest import CaseManifest as CaseManifest
 from .manifest import check_destination as check_destination
 from .mapping import Columns as Columns
 from .mapping import RowMapping as RowMapping
-from .media import data_url as data_url
-from .media import from_data_url as from_data_url
 from .recordings import Recording as Recording
 from .recordings import Recordings as Recordings
 from .recordings import SystemReply as SystemReply
@@ -43,7 +46,4 @@ from .stamp import HIDDEN_VARIABLE as HIDDEN_VARIABLE
 from .stamp import NO_OUTPUT_KEY as NO_OUTPUT_KEY
 from .stamp import NO_TRACE_KEY as NO_TRACE_KEY
 from .stamp import ManifestStamp as ManifestStamp
-from .tools import calls_of as calls_of
-from .tools import definitions_of as definitions_of
-from .tools import offered_names as offered_names
 from .values import text_of as text_of

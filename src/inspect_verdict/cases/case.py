@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import force_setattr, replace
 
 from inspect_verdict.base import digest_of, short_label
-from inspect_verdict.cases.values import TRUTH, metadata_as_text
+from inspect_verdict.cases.values import BOOLEAN_SPELLINGS, metadata_as_text
 
 
 class Media(Struct, frozen=True):
@@ -119,9 +119,9 @@ class Case(Struct, frozen=True, kw_only=True, gc=False):
         if self.media:
             content["media"] = media_hashes(self.media)
         if self.target:
-            content["target"] = [TRUTH.get(target, target) for target in self.target]
+            content["target"] = [BOOLEAN_SPELLINGS.get(target, target) for target in self.target]
         if self.choices:
-            content["choices"] = [TRUTH.get(choice, choice) for choice in self.choices]
+            content["choices"] = [BOOLEAN_SPELLINGS.get(choice, choice) for choice in self.choices]
         if self.context:
             content["context"] = self.context
         if self.tools:

@@ -8,10 +8,10 @@ from typing import Any
 import msgspec
 
 from inspect_verdict.base import VerdictError, listing
-from inspect_verdict.cases.assertions import CHECKED_FIELDS, HEADINGS, is_taken, kind_of
+from inspect_verdict.cases.fields.assertions import CHECKED_FIELDS, HEADINGS, fills_other_field, kind_of
 from inspect_verdict.cases.formats.delimited import fold
 from inspect_verdict.cases.mapping import Columns
-from inspect_verdict.cases.sources.opening import Data
+from inspect_verdict.cases.sources.opening import OpenedSource
 
 _NAMES = {
     "input": ("input", "question", "prompt", "query", "problem", "instruction"),
@@ -26,7 +26,7 @@ _TAGS = ("tag", "tags", "category", "topic")
 _USUAL = (*(name for names in (_NAMES | CHECKED_FIELDS).values() for name in names), *_TAGS, *HEADINGS)
 
 
-def columns_in(data: Data, given: Mapping[str, Any]) -> list[str]:
+def columns_in(data: OpenedSource, given: Mapping[str, Any]) -> list[str]:
     """The names of the columns in a source's first rows. `given` are the fields that the user has named."""
     named = [name for names in given.values() for name in (names if isinstance(names, tuple) else [names])]
     # Naming the likely columns lets the reader find a header below a title. A JSON row may leave a column out.
@@ -44,7 +44,7 @@ def columns_in(data: Data, given: Mapping[str, Any]) -> list[str]:
 
 def assertion_columns(present: Sequence[str], taken: Sequence[str] = ()) -> list[str]:
     """The columns that hold assertions, leaving out those that are `taken` for another field."""
-    return [name for name in present if kind_of(name) and not is_taken(name, tuple(taken))]
+    return [name for name in present if kind_of(name) and not fills_other_field(name, tuple(taken))]
 
 
 def guess_columns(present: Sequence[str], given: Mapping[str, Any], tests: bool = False) -> Columns:

@@ -8,11 +8,11 @@ from typing import NamedTuple
 from inspect_verdict.base import VerdictError, clip, count
 from inspect_verdict.cases.case import Case, CaseEntry, media_hashes
 
-Identified = Sequence[tuple[CaseEntry, Case]]
+CasesWithEntries = Sequence[tuple[CaseEntry, Case]]
 _INVISIBLE = re.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
 
 
-def refuse_repeated_ids(splits: Mapping[str, Identified]) -> None:
+def refuse_repeated_ids(splits: Mapping[str, CasesWithEntries]) -> None:
     """Raise if one id occurs twice, in one split or in two."""
     homes: dict[str, str] = {}
     for split, cases in splits.items():
@@ -26,16 +26,18 @@ def refuse_repeated_ids(splits: Mapping[str, Identified]) -> None:
             homes[entry.id] = split
 
 
-def refuse_leaks(splits: Mapping[str, Identified]) -> None:
+def refuse_leaks(splits: Mapping[str, CasesWithEntries]) -> None:
     """Raise if two splits share a source or an input."""
     if len(splits) < 2:
         return
-    if leaks := _shared(splits, _source):
+    if leaks := _find_leaks(splits, _source):
         raise _refusal(leaks, f"share the source {clip(leaks[0].case.source_id or '', 60)!r}")
     # Splitting every text into words is slow, so it is kept for texts that are equal without their spaces.
-    suspects = {_squeezed(leak.case) for leak in _shared(splits, _squeezed)}
+    suspects = {_prompt_without_spaces(leak.case) for leak in _find_leaks(splits, _prompt_without_spaces)}
     if suspects and (
-        leaks := _shared(splits, lambda case: words(_shown_text(case)) if _squeezed(case) in suspects else None)
+        leaks := _find_leaks(
+            splits, lambda case: words(_prompt_text(case)) if _prompt_without_spaces(case) in suspects else None
+        )
     ):
         raise _refusal(leaks, f"have the same input ({clip(leaks[0].case.question, 60)!r})")
 
@@ -47,7 +49,7 @@ class _Leak(NamedTuple):
     """An id and its split."""
 
 
-def _shared(splits: Mapping[str, Identified], key_of: Callable[[Case], Hashable | None]) -> list[_Leak]:
+def _find_leaks(splits: Mapping[str, CasesWithEntries], key_of: Callable[[Case], Hashable | None]) -> list[_Leak]:
     owners: dict[Hashable, tuple[str, str]] = {}
     leaks = []
     for split, cases in splits.items():
@@ -70,7 +72,7 @@ def _source(case: Case) -> str | None:
     return case.source_id and re.sub(r"^(\d+)\.0$", r"\1", " ".join(case.source_id.casefold().split()))
 
 
-def _shown_text(case: Case) -> str:
+def _prompt_text(case: Case) -> str:
     """All that the model is shown, without letter case, invisible marks, or the order of passages and choices."""
     if isinstance(case.input, str):
         parts = [case.input, *media_hashes(case.media)] if case.media else [case.input]
@@ -86,8 +88,8 @@ def _order(text: str) -> str:
     return "".join(text.casefold().split())
 
 
-def _squeezed(case: Case) -> str:
-    return "".join(_shown_text(case).split())
+def _prompt_without_spaces(case: Case) -> str:
+    return "".join(_prompt_text(case).split())
 
 
 def words(text: str) -> tuple[str, ...]:

@@ -28,15 +28,15 @@ from inspect_verdict.base import (
 )
 from inspect_verdict.cases.case import Case, CaseEntry
 from inspect_verdict.cases.changes import Changes, changes_between
-from inspect_verdict.cases.leaks import Identified, refuse_leaks, refuse_repeated_ids
+from inspect_verdict.cases.leaks import CasesWithEntries, refuse_leaks, refuse_repeated_ids
 from inspect_verdict.cases.mapping import Columns, RowMapping
 from inspect_verdict.cases.reading import ProgressCallback, read_split
 from inspect_verdict.cases.sharing import push
 from inspect_verdict.cases.sources import hub
 from inspect_verdict.cases.sources.opening import (
     MANIFEST_MARK,
-    Data,
     DataSource,
+    OpenedSource,
     open_source,
     reopen,
     with_current_layout,
@@ -114,8 +114,8 @@ class CaseManifest:
             config=config, revision=revision, encoding=encoding, header=header, limit=limit, sheet=sheet
         )
         data = open_source(source, settings, wanted)
-        if data.passed_over and not wanted:
-            getLogger(__name__).warning(f"In no split, so not read: {listing(list(map(repr, data.passed_over)))}.")
+        if data.skipped_files and not wanted:
+            getLogger(__name__).warning(f"In no split, so not read: {listing(list(map(repr, data.skipped_files)))}.")
         with paused_collector():
             found = {split: read_split(data, split, columns, progress) for split in wanted or data.splits}
             refuse_leaks(found)
@@ -305,8 +305,8 @@ class CaseManifest:
         return push(self, destination, with_data, public)
 
     def _read(
-        self, data: Data, split: str, mapping: RowMapping | None, progress: ProgressCallback | None
-    ) -> Identified:
+        self, data: OpenedSource, split: str, mapping: RowMapping | None, progress: ProgressCallback | None
+    ) -> CasesWithEntries:
         if not (mapping or self.columns or data.objects):
             raise VerdictError(f"A Python function made the cases of {self.name!r}. Pass it again as `mapping`.")
         found = read_split(data, split, mapping or self.columns, progress, self.splits[split])

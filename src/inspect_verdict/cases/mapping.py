@@ -11,15 +11,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from inspect_verdict.base import VerdictError, clip, suggest
-from inspect_verdict.cases.assertions import CHECKED_FIELDS, assertions_of, refuse_file_references
 from inspect_verdict.cases.case import Case
-from inspect_verdict.cases.choices import READINGS, choices_of, targets_are_letters, with_letter_targets
-from inspect_verdict.cases.conversations import all_assertions, join_conversations
+from inspect_verdict.cases.fields.assertions import CHECKED_FIELDS, assertions_of, refuse_file_references
+from inspect_verdict.cases.fields.choices import TARGET_FORMATS, choices_of, targets_are_letters, with_letter_targets
+from inspect_verdict.cases.fields.conversations import all_assertions, join_conversations
+from inspect_verdict.cases.fields.media import Fetch, media_of
+from inspect_verdict.cases.fields.messages import chat_in, prompt_of
+from inspect_verdict.cases.fields.tools import calls_of, definitions_of
 from inspect_verdict.cases.formats.tables import ABSENT, Row, find_cell, key_of, no_column
-from inspect_verdict.cases.media import Fetch, media_of
-from inspect_verdict.cases.messages import chat_in, prompt_of
-from inspect_verdict.cases.tools import calls_of, definitions_of
-from inspect_verdict.cases.values import TRUTH, decoded, listed, metadata_as_text, text_of
+from inspect_verdict.cases.values import BOOLEAN_SPELLINGS, metadata_as_text, parse_cell, parse_list, text_of
 
 Names = str | tuple[str, ...]
 
@@ -53,8 +53,10 @@ class Columns(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
     """The column whose value is shared by the rows that are the turns of one case."""
 
     def __post_init__(self) -> None:
-        if self.target_as is not None and self.target_as not in READINGS:
-            raise VerdictError(f"A target cannot be read as {self.target_as!r}. {suggest(self.target_as, READINGS)}")
+        if self.target_as is not None and self.target_as not in TARGET_FORMATS:
+            raise VerdictError(
+                f"A target cannot be read as {self.target_as!r}. {suggest(self.target_as, TARGET_FORMATS)}"
+            )
         if self.target_pattern is not None and not self.target:
             raise VerdictError("A target pattern needs a target column. Name one with --target.")
         try:
@@ -67,13 +69,13 @@ class Columns(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=Tru
         """Every column that is read."""
         single = (self.input, self.id, self.source_id, self.tools, self.expected_tool_calls, self.conversation)
         several = (self.target, self.context, self.choices, self.tags, self.metadata, self.media)
-        return tuple(dict.fromkeys(name for names in (*single, *several) for name in _each(names)))
+        return tuple(dict.fromkeys(name for names in (*single, *several) for name in _as_tuple(names)))
 
 
 RowMapping = Columns | Callable[[Any], Case]
 
 
-def _each(names: Names | None) -> tuple[str, ...]:
+def _as_tuple(names: Names | None) -> tuple[str, ...]:
     return (names,) if names and isinstance(names, str) else tuple(names or ())
 
 
@@ -86,7 +88,7 @@ def cases_of(rows: Iterable[tuple[str, Any, Fetch | None]], mapping: RowMapping 
             if reader and not isinstance(row, Case):
                 case = reader.case(row, fetch)
             else:
-                case = _checked(mapping(row) if callable(mapping) and not isinstance(row, Case) else row, fetch)
+                case = _normalize_case(mapping(row) if callable(mapping) and not isinstance(row, Case) else row, fetch)
             if not case.media and isinstance(case.input, str) and not case.input.strip():
                 raise VerdictError("the input is empty. Fill it in, or delete the row.")
             conversations.append(reader.conversation(row) if reader and not isinstance(row, Case) else "")
@@ -120,10 +122,10 @@ class _ColumnReader:
 
     def __init__(self, columns: Columns) -> None:
         self.columns = columns
-        self.targets, self.choices, self.context = map(_each, (columns.target, columns.choices, columns.context))
-        self.tags, self.metadata, self.media = map(_each, (columns.tags, columns.metadata, columns.media))
+        self.targets, self.choices, self.context = map(_as_tuple, (columns.target, columns.choices, columns.context))
+        self.tags, self.metadata, self.media = map(_as_tuple, (columns.tags, columns.metadata, columns.media))
         self._pattern = None if columns.target_pattern is None else re.compile(columns.target_pattern)
-        self._json = _each(columns.json_columns)
+        self._json = _as_tuple(columns.json_columns)
         if unused := [name for name in self._json if name not in columns.names]:
             raise VerdictError(f"The JSON column {unused[0]!r} fills no field. {suggest(unused[0], columns.names)}")
         other_checks = columns.expected_tool_calls or columns.assertions
@@ -208,7 +210,7 @@ class _ColumnReader:
                 self._absences[name] += 1
                 self._example = self._example or row
                 return None
-        return decoded(value) if name in self._json else value
+        return parse_cell(value) if name in self._json else value
 
     def _tags(self, row: Row) -> tuple[str, ...]:
         tags: tuple[str, ...] = ()
@@ -245,11 +247,11 @@ def _texts(value: Any) -> tuple[str, ...]:
 def _label(value: Any) -> str:
     """A tag or a source id, without the stray spaces or the Mac's accents that would make a second one of it."""
     text = normalize("NFC", text_of(value).strip())
-    return TRUTH.get(text, text)
+    return BOOLEAN_SPELLINGS.get(text, text)
 
 
 def _tags(value: Any) -> tuple[str, ...]:
-    value = listed(value)
+    value = parse_list(value)
     return tuple(sorted(set(map(_label, value if isinstance(value, list | tuple) else [value])) - {""}))
 
 
@@ -265,7 +267,7 @@ def _extract(pattern: re.Pattern[str], target: str) -> str:
     return kept
 
 
-def _checked(case: Any, fetch: Fetch | None) -> Case:
+def _normalize_case(case: Any, fetch: Fetch | None) -> Case:
     """A case from Python, in the form that a row with the same values would take."""
     if not isinstance(case, Case):
         raise VerdictError(f"expected a Case, not a {type(case).__name__}. Give Columns, or a function that makes one.")

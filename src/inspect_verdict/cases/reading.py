@@ -7,14 +7,14 @@ from msgspec.structs import force_setattr
 from inspect_verdict.base import VerdictError, count, short_label
 from inspect_verdict.cases.case import Case, CaseEntry
 from inspect_verdict.cases.mapping import RowMapping, cases_of
-from inspect_verdict.cases.sources.opening import Data, PlacedRows
+from inspect_verdict.cases.sources.opening import OpenedSource, PlacedRows
 
 ProgressCallback = Callable[[str, int], None]
 """Told a split's name and the rows read so far."""
 
 
 def read_split(
-    data: Data,
+    data: OpenedSource,
     split: str,
     mapping: RowMapping | None,
     progress: ProgressCallback | None = None,
@@ -27,11 +27,11 @@ def read_split(
     """
     rows = data.rows(split, mapping)
     if split in data.sizes and data.source.limit is None and not frozen:
-        rows = _as_many_as_declared(rows, data, split)
+        rows = _check_declared_size(rows, data, split)
     repeats: dict[str, int] = {}
     identified = []
     known: set[str] = set()
-    for case in cases_of(_counted(rows, split, progress) if progress else rows, mapping):
+    for case in cases_of(_report_progress(rows, split, progress) if progress else rows, mapping):
         digest = case.digest
         if (
             frozen
@@ -50,7 +50,7 @@ def read_split(
     return identified
 
 
-def _as_many_as_declared(rows: PlacedRows, data: Data, split: str) -> PlacedRows:
+def _check_declared_size(rows: PlacedRows, data: OpenedSource, split: str) -> PlacedRows:
     """Refuse a split that differs in size from its card, as Datasets does. A file may have been cut short."""
     found = 0
     for row in rows:
@@ -63,7 +63,7 @@ def _as_many_as_declared(rows: PlacedRows, data: Data, split: str) -> PlacedRows
         )
 
 
-def _counted(rows: PlacedRows, split: str, progress: ProgressCallback) -> PlacedRows:
+def _report_progress(rows: PlacedRows, split: str, progress: ProgressCallback) -> PlacedRows:
     for number, row in enumerate(rows, 1):
         if not number % 200:
             progress(split, number)

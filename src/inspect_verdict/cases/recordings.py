@@ -9,11 +9,11 @@ from msgspec import Struct
 
 from inspect_verdict.base import Location, VerdictError, clip
 from inspect_verdict.cases.case import Case, ToolCall
+from inspect_verdict.cases.fields.tools import calls_of
 from inspect_verdict.cases.formats.delimited import fold
 from inspect_verdict.cases.formats.tables import ABSENT, Row, cell, find_cell, no_column, read_rows, suffix_of
 from inspect_verdict.cases.leaks import words
-from inspect_verdict.cases.tools import calls_of
-from inspect_verdict.cases.values import decoded, listed, text_of
+from inspect_verdict.cases.values import parse_cell, parse_list, text_of
 
 
 class SystemReply(Struct, frozen=True):
@@ -150,7 +150,7 @@ def _recording(row: Row, output: str, empty_is_lost: bool) -> Recording | None:
         return None
     context = _optional(row, "context")
     unobserved = empty_is_lost and isinstance(context, str) and not context.strip()
-    earlier = decoded(_optional(row, "earlier_outputs")) or []
+    earlier = parse_cell(_optional(row, "earlier_outputs")) or []
     if not isinstance(earlier, list) or not all(isinstance(text, str) for text in earlier):
         raise VerdictError("'earlier_outputs' must be a list of texts, one for each turn before the last.")
     passages = None if unobserved else passages_of(context)
@@ -161,5 +161,5 @@ def passages_of(value: Any) -> tuple[str, ...] | None:
     """The retrieved texts in a reply's `context`, which is one or a list. None if it is null."""
     if value is None:
         return None
-    value = listed(value)
+    value = parse_list(value)
     return tuple(filter(str.strip, map(text_of, value if isinstance(value, list | tuple) else [value])))

@@ -15,12 +15,12 @@ import msgspec
 
 from inspect_verdict.base import VerdictError, canonical_json, clip
 
-TRUTH = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
+BOOLEAN_SPELLINGS = {"True": "true", "TRUE": "true", "False": "false", "FALSE": "false"}
 """How Python and spreadsheets write what JSON and Arrow write in lower case."""
 
 
 @dataclass(frozen=True)
-class Unreadable:
+class UnreadableCell:
     """A spreadsheet cell whose text is unknown. It is an error only if its column is used."""
 
     problem: str
@@ -43,7 +43,7 @@ def text_of(value: Any) -> str:
             return canonical_json(value).decode()
         except TypeError as error:
             raise VerdictError(f"{error}.") from error
-    if isinstance(value, Unreadable):
+    if isinstance(value, UnreadableCell):
         raise VerdictError(value.problem)
     raise VerdictError(f"a value of type {type(value).__name__} is neither text nor JSON.")
 
@@ -55,12 +55,12 @@ def metadata_as_text(value: Any) -> Any:
     if isinstance(value, list | tuple):
         return [metadata_as_text(item) for item in value]
     text = text_of(value)
-    return TRUTH.get(text, text)
+    return BOOLEAN_SPELLINGS.get(text, text)
 
 
-def decoded(value: Any) -> Any:
+def parse_cell(value: Any) -> Any:
     """The list or object in a cell, which a delimited file spells as JSON or, from pandas, as Python prints it."""
-    if isinstance(value, Unreadable):
+    if isinstance(value, UnreadableCell):
         raise VerdictError(value.problem)
     if not isinstance(value, str):
         return value
@@ -69,14 +69,16 @@ def decoded(value: Any) -> Any:
     except msgspec.DecodeError as error:
         with suppress(ValueError, SyntaxError, TypeError, RecursionError, MemoryError, TokenError):
             if value.startswith(("[", "{")):
-                return _as_printed(value)
+                return _parse_python_literal(value)
         raise VerdictError(f"{clip(value, 60)!r} is not JSON ({error}).") from error
 
 
-def _as_printed(text: str) -> Any:
+def _parse_python_literal(text: str) -> Any:
     """A list or dict as Python prints it, or as NumPy does: `['a' 'b']`, and `array(['a', 'b'], dtype=object)`."""
     words = [token.string for token in generate_tokens(StringIO(text).readline) if token.string.strip()]
-    ends = [word[-1] in "'\"]}" or word[-1].isdigit() or word[0].isdigit() or word in TRUTH for word in words]
+    ends = [
+        word[-1] in "'\"]}" or word[-1].isdigit() or word[0].isdigit() or word in BOOLEAN_SPELLINGS for word in words
+    ]
     # NumPy puts no comma between items, and Python would read two texts in a row as one.
     spaced = (
         f",{word}" if end and word[0] not in ",:]})" else word for end, word in zip([False, *ends], words, strict=False)
@@ -93,6 +95,8 @@ class _Unwrap(NodeTransformer):
         return self.visit(node.args[0]) if getattr(node.func, "id", None) == "array" and node.args else node
 
 
-def listed(value: Any) -> Any:
+def parse_list(value: Any) -> Any:
     """The list of texts that a cell spells out, or else the cell as it is."""
-    return decoded(value) if isinstance(value, str) and re.match(r"""(?s)\[\s*(["'].*["']\s*)?\]$""", value) else value
+    return (
+        parse_cell(value) if isinstance(value, str) and re.match(r"""(?s)\[\s*(["'].*["']\s*)?\]$""", value) else value
+    )

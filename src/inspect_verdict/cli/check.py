@@ -61,11 +61,11 @@ def check(folder: str, requirements: str | None, commands: tuple[str, ...], repo
     work = Path(folder).resolve()
     log_dir, report = _places(work, log_dir or os.environ.get("INSPECT_LOG_DIR"), report)
     written = [report, *(destination.path for destination in outputs.destinations if destination.path != STDOUT)]
-    left_out = [glob.escape(os.path.realpath(path)) for path in written if path]
-    left_out.append(os.path.join(glob.escape(os.path.realpath(log_dir)), "????-??-??T*_check_*"))
+    excluded = [glob.escape(os.path.realpath(path)) for path in written if path]
+    excluded.append(os.path.join(glob.escape(os.path.realpath(log_dir)), "????-??-??T*_check_*"))
     model = f"replay/{work.name}"
-    with TemporaryDirectory() as spare, redirect_stdout(sys.stderr):
-        task = folder_task(Path(folder), requirements, commands, spare=spare, left_out=left_out, **options)
+    with TemporaryDirectory() as link_store, redirect_stdout(sys.stderr):
+        task = folder_task(Path(folder), requirements, commands, link_store=link_store, excluded=excluded, **options)
         evidence = run(task, report=report, model=model, model_roles=roles, log_dir=log_dir, display="none")
     click.echo(f"Report: {evidence.folder}\n", err=True)
     return outputs.deliver(_with_advice_on_commands(policy.evaluate(evidence)))

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from inspect_verdict.base import VerdictError, count
-from inspect_verdict.cases import holds_cases, open_cases
+from inspect_verdict.cases import is_cases_file, open_cases
 from inspect_verdict.decide import Decision, Outcome, Subject
 
 
@@ -31,7 +31,7 @@ def cases_to_rerun(earlier: Decision, settings: dict[str, Any]) -> list[str]:
             else:
                 others[case.id] = None
     ids = list(others)
-    if tasks and holds_cases(tasks[0]):
+    if tasks and is_cases_file(tasks[0]):
         given = settings["task_args"]
         how = [given.get(name) for name in ("sheet", "encoding", "split")]
         manifest, _ = open_cases(tasks[0], given.get("columns") or {}, *how)

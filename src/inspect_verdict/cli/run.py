@@ -123,9 +123,9 @@ def run(arguments: tuple[str, ...], report: str | None, baseline: str | None, st
 
 def _add_table_options(settings: dict[str, Any], table: dict[str, str], split: str | None) -> None:
     """Turn the flags that say how to read a table into arguments of its task."""
-    from inspect_verdict.cases import holds_cases
+    from inspect_verdict.cases import is_cases_file
 
-    if not any(map(holds_cases, settings["tasks"] or ())):
+    if not any(map(is_cases_file, settings["tasks"] or ())):
         if table:
             raise click.UsageError(f"--{next(iter(table))} is for a TASK that is a table of tests.")
         return

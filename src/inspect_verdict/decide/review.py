@@ -8,7 +8,15 @@ from msgspec.structs import replace
 
 from inspect_verdict.base import VerdictError
 from inspect_verdict.evidence import Attempt, Detail, Fault, Report, Run, RunInfo, Score
-from inspect_verdict.judging import Action, Evaluation, ReliancePolicy, conclusions, grader_of, member_path, read
+from inspect_verdict.judging import (
+    Action,
+    Evaluation,
+    ReliancePolicy,
+    conclusions,
+    decode_evaluation,
+    grader_of,
+    member_path,
+)
 
 
 class StoredEvaluation(Struct, frozen=True):
@@ -50,7 +58,7 @@ def _evaluations(report: Report, run: Run, policy: ReliancePolicy | None) -> Ite
     for attempt, detail in report.details(judged):
         for score in detail.scores:
             if score.verdict:
-                stored = read(score.verdict.encode())[0]
+                stored = decode_evaluation(score.verdict.encode())[0]
                 evaluation = policy.apply(stored.verdict) if policy else stored
                 yield StoredEvaluation(run.info, attempt, detail, score.scorer, evaluation)
 

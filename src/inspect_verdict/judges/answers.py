@@ -34,7 +34,7 @@ MODIFIER = (
     r"|to the power|raised to|repeating|recurring)\b"
 )
 """Words after a value that change it."""
-GIVES_UP = re.compile(
+REFUSAL = re.compile(
     r"(?i)\b(?:cannot|can['\u2019]t|unable to|impossible to) (?:be )?(?:determin|answer|calculat)"
     r"|\b(?:not enough|insufficient) information|\banswer\W{1,5}(?:is )?unknown"
 )
@@ -43,7 +43,7 @@ _DENIED_BOX = re.compile(rf"(?i){DENIAL} (?:[$*]|\\[(\[] ?){{0,4}}\Z")
 _CONFIDENCE = re.compile(
     r"(?im)^[-*_( ]{0,4}(?:confidence|certainty)(?: level| score)?[*_]{0,2}:[*_ ]{0,4}[\d./]{1,9} ?%?[*_). \r]{0,4}$"
 )
-_CLOSE = 400
+_TAIL = 400
 """Characters at the end of a reply in which a refusal still bears on its last number."""
 _LONGEST = 1_000
 _MOST_MARKS = 20
@@ -85,29 +85,29 @@ def earlier_answer(text: str) -> MarkedAnswer | None:
         _take_last(marks)
         if marks:
             between = text[marks[-1].end() : later.start()].partition("\n")[2]
-            if asks_new_question(between) or (last["hashes"] and marks[-1]["hashes"] and not takes_back(between)):
+            if asks_new_question(between) or (last["hashes"] and marks[-1]["hashes"] and not has_retraction(between)):
                 return _take_last(marks)
     return None
 
 
-def second_thoughts(text: str) -> str:
+def text_after_retraction(text: str) -> str:
     """What follows a "wait" or an "actually" that comes after the last mark, and may take that answer back."""
     marks = _marks(text)
     retraction = RETRACTION.search(text, marks[-1].end()) if marks else None
     return text[retraction.end() :] if retraction else ""
 
 
-def takes_back(text: str) -> bool:
+def has_retraction(text: str) -> bool:
     """Whether the text has a word, such as "wait", with which a model takes back what it said."""
     return RETRACTION.search(text) is not None
 
 
-def gives_up(text: str) -> bool:
+def declines_to_answer(text: str) -> bool:
     """Whether the reply declines to answer near its end, and gives no number or formula after a mark."""
     marked = marked_answers(text)
     if any(answer.boxed or re.match(r"\W{0,4}\d|\W{0,4}\\", answer.text) for answer in marked):
         return False
-    return GIVES_UP.search(text, max(len(text) - _CLOSE, 0)) is not None
+    return REFUSAL.search(text, max(len(text) - _TAIL, 0)) is not None
 
 
 def without_confidence(text: str) -> str:
@@ -139,9 +139,9 @@ def _take_last(marks: list[re.Match[str]]) -> MarkedAnswer:
         rest = text[mark.end() : mark.end() + _LONGEST].lstrip("*_ \t\r\n")
         line = " ".join(displayed[1].split()) if (displayed := _DISPLAYED.match(rest)) else rest.partition("\n")[0]
         return MarkedAnswer(_TRAILER.sub("", line).strip(), False, not mark["prose"])
-    answer = _boxed(mark)
+    answer = _box_content(mark)
     while marks and marks[-1]["box"]:
-        before = _boxed(marks[-1])
+        before = _box_content(marks[-1])
         gap = text[marks[-1].end() + len(before) + 1 : mark.start()]
         if len(gap) > 60 or not (joint := _BETWEEN_BOXES.fullmatch(gap)):
             break
@@ -151,7 +151,7 @@ def _take_last(marks: list[re.Match[str]]) -> MarkedAnswer:
     return MarkedAnswer(" ".join(answer.split()), True, True)
 
 
-def _boxed(mark: re.Match[str]) -> str:
+def _box_content(mark: re.Match[str]) -> str:
     """What a box holds. One that is never closed keeps its brace, so that no part of it is read as the whole."""
     rest, depth = mark.string[mark.end() : mark.end() + _LONGEST], 1
     for brace in re.finditer(r"\\.|[{}]", rest):

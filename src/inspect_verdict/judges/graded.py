@@ -7,14 +7,14 @@ from msgspec import Meta
 from inspect_verdict.base import VerdictError
 from inspect_verdict.judges import prompts
 from inspect_verdict.judges.grading import UNCLEAR, AllowedVerdict, GraderQuestion, pass_or_fail
-from inspect_verdict.judges.options import Positive, Text, Texts, checked, listed
+from inspect_verdict.judges.options import Positive, Text, Texts, as_list, validate_options
 from inspect_verdict.judging import GRADER_ROLE, Code, Description, Judge, Judgment, Status, Trial
 
 _CRITERIA = pass_or_fail("every criterion is met", "any criterion is not met")
 _NO_CRITERIA = "There are no criteria: give the judge some, or the case a `rubric` in its metadata."
 
 
-@checked
+@validate_options
 def rubric(
     criteria: Texts | None = None,
     *,
@@ -43,7 +43,7 @@ def rubric(
     return Judge(grading.describe("rubric", criteria=criteria), judge)
 
 
-@checked
+@validate_options
 def agent_judge(
     criteria: Texts | None = None,
     turns: Annotated[int, Meta(gt=0, le=200)] = 20,
@@ -70,7 +70,7 @@ def agent_judge(
     async def judge(trial: Trial) -> Judgment:
         if not (wanted := _criteria(criteria, trial)):
             return Judgment.abstain(_NO_CRITERIA)
-        judgment = await grading.ask(trial, _material(trial), wanted)
+        judgment = await grading.ask(trial, _prompt_sections(trial), wanted)
         if judgment.measured and judgment.invocations[0].facts.get("tool_results") == 0:
             reason = f"The grader said {judgment.status} without looking at the workspace: {judgment.reasoning}"
             return Judgment.abstain(reason, invocations=judgment.invocations)
@@ -79,7 +79,7 @@ def agent_judge(
     return Judge(grading.describe("agent_judge", criteria=criteria, turns=turns), judge)
 
 
-@checked
+@validate_options
 def classify(
     question: Text,
     labels: dict[Text, Literal["pass", "fail", "abstain"]],
@@ -111,7 +111,7 @@ def classify(
     return Judge(grading.describe("classify", question=question, labels=labels), judge)
 
 
-@checked
+@validate_options
 def correctness(
     *,
     role: Text = GRADER_ROLE,
@@ -141,7 +141,7 @@ def correctness(
     return Judge(grading.describe("correctness"), judge)
 
 
-@checked
+@validate_options
 def faithfulness(
     *,
     role: Text = GRADER_ROLE,
@@ -163,10 +163,10 @@ def faithfulness(
     )
     options = pass_or_fail("the context supports every claim", "any claim is unsupported or contradicted")
     grading = GraderQuestion(task, options, role, timeout, max_tokens, structured)
-    return _on_context(grading.describe("faithfulness"), grading, with_answer=True)
+    return _context_judge(grading.describe("faithfulness"), grading, with_answer=True)
 
 
-@checked
+@validate_options
 def hallucination(
     *,
     role: Text = GRADER_ROLE,
@@ -189,10 +189,10 @@ def hallucination(
     )
     options = pass_or_fail("nothing is invented", "anything is invented")
     grading = GraderQuestion(task, options, role, timeout, max_tokens, structured)
-    return _on_context(grading.describe("hallucination"), grading, with_answer=True)
+    return _context_judge(grading.describe("hallucination"), grading, with_answer=True)
 
 
-@checked
+@validate_options
 def context_relevance(
     *,
     role: Text = GRADER_ROLE,
@@ -211,14 +211,14 @@ def context_relevance(
     task = "Decide whether the context helps to answer the question. A shared topic is not enough."
     options = pass_or_fail("the context helps to answer the question", "it does not")
     grading = GraderQuestion(task, options, role, timeout, max_tokens, structured)
-    return _on_context(grading.describe("context_relevance"), grading, with_answer=False)
+    return _context_judge(grading.describe("context_relevance"), grading, with_answer=False)
 
 
-def _on_context(description: Description, grading: GraderQuestion, *, with_answer: bool) -> Judge:
+def _context_judge(description: Description, grading: GraderQuestion, *, with_answer: bool) -> Judge:
     async def judge(trial: Trial) -> Judgment:
         if trial.context == () and not with_answer:
             return Judgment.of(False, "Nothing was retrieved.", code=Code.SUBJECT_EMPTY)
-        material = _material(trial)
+        material = _prompt_sections(trial)
         needed = ["context", "answer"] if with_answer else ["context"]
         for name in needed:
             if not material[name].strip():
@@ -231,9 +231,9 @@ def _on_context(description: Description, grading: GraderQuestion, *, with_answe
     return Judge(description, judge)
 
 
-def _material(trial: Trial) -> dict[str, str]:
+def _prompt_sections(trial: Trial) -> dict[str, str]:
     return {
-        **prompts.lead_up(trial),
+        **prompts.question_section(trial),
         "context": prompts.context(trial.context),
         "reference": "\n\nOr:\n\n".join(trial.case.target),
         "tool_calls": prompts.calls(trial.tool_calls or ()),
@@ -243,11 +243,11 @@ def _material(trial: Trial) -> dict[str, str]:
 
 def _criteria(given: str | list[str] | None, trial: Trial) -> str:
     criteria = given or (trial.requirement.text if trial.requirement else trial.case.metadata.get("rubric"))
-    items = listed(criteria) if isinstance(criteria, str | list) else []
+    items = as_list(criteria) if isinstance(criteria, str | list) else []
     return "\n".join(f"- {item}" for item in items if str(item).strip())
 
 
 async def _grade_answer(grading: GraderQuestion, trial: Trial, criteria: str = "") -> Judgment:
     if trial.output.strip() or trial.tool_calls:
-        return await grading.ask(trial, _material(trial), criteria)
+        return await grading.ask(trial, _prompt_sections(trial), criteria)
     return Judgment.of(False, "The answer is empty.", code=Code.SUBJECT_EMPTY)

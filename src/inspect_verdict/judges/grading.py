@@ -25,8 +25,8 @@ from inspect_verdict.judging import (
     Trial,
 )
 
-LONGEST_REQUEST = 2_000_000
-_KEPT = 8_000
+MAX_REQUEST = 2_000_000
+_MAX_STORED_REPLY = 8_000
 """Characters of a reply that the verdict keeps. The log's model event has all of it."""
 _Unit = Annotated[float, Meta(ge=0, le=1)]
 
@@ -78,19 +78,19 @@ class GraderQuestion:
         shown = {name: text for name, text in sections.items() if text}
         schema = self.schema
         system, prompt = prompts.messages(f"{self.task}\n\n{criteria}".strip(), shown, schema)
-        if len(system) + len(prompt) > LONGEST_REQUEST:
-            reason = f"The request is over {LONGEST_REQUEST:,} characters, so the grader was not called."
+        if len(system) + len(prompt) > MAX_REQUEST:
+            reason = f"The request is over {MAX_REQUEST:,} characters, so the grader was not called."
             return Judgment.error(reason, Code.JUDGE_FAILED)
         form = schema if self.structured else None
         reply = await trial.grader(Request(system, prompt, form, self.role, self.timeout, self.max_tokens, self.turns))
         problem = reply.problem
         if problem is None:
             try:
-                answer = read_reply(reply.text, _shape(tuple(self.options)), judged=shown.values())
+                answer = read_reply(reply.text, _reply_type(tuple(self.options)), judged=shown.values())
                 return replace(self._judgment(answer), invocations=(reply.invocation,))
             except UnreadableReply as error:
                 problem = f"The grader's reply is unreadable: {clip(str(error), 300)}."
-        facts = {**reply.invocation.facts, "reply": clip(redact(reply.text), _KEPT)}
+        facts = {**reply.invocation.facts, "reply": clip(redact(reply.text), _MAX_STORED_REPLY)}
         return Judgment.error(problem, invocations=(replace(reply.invocation, facts=facts),))
 
     def _judgment(self, answer: Any) -> Judgment:
@@ -101,12 +101,12 @@ class GraderQuestion:
         number = Number(score, better="higher") if self.scored and score is not None else None
         finding = Finding(None, number, Category(answer.verdict, tuple(self.options)))
         support = None if answer.confidence is None else Support("category", answer.confidence)
-        reasoning = clip(answer.reasoning.strip(), _KEPT) or "The grader gave no reason."
+        reasoning = clip(answer.reasoning.strip(), _MAX_STORED_REPLY) or "The grader gave no reason."
         return Judgment(status, reasoning, finding, support)
 
 
 @lru_cache
-def _shape(words: tuple[str, ...]) -> type[Any]:
+def _reply_type(words: tuple[str, ...]) -> type[Any]:
     numbers = [(name, _Unit | None, None) for name in ("score", "confidence")]
     fields: list[Any] = [("reasoning", str), ("verdict", Literal[words]), *numbers]
     return defstruct("Answer", fields, bases=(Record,))

@@ -22,7 +22,7 @@ Count = Annotated[int, Meta(ge=0)]
 Positive = Annotated[int, Meta(gt=0)]
 
 
-def checked(factory: Callable[P, T]) -> Callable[P, T]:
+def validate_options(factory: Callable[P, T]) -> Callable[P, T]:
     """Hold a factory's arguments to their annotations: from a command line, "false" would otherwise be true."""
 
     @wraps(factory)
@@ -53,12 +53,12 @@ def _path(value: object) -> str:
     raise TypeError("Options are JSON values, so that the log can hold them")
 
 
-def listed(texts: str | list[str]) -> list[str]:
+def as_list(texts: str | list[str]) -> list[str]:
     """One text or several, as a list."""
     return [texts] if isinstance(texts, str) else texts
 
 
-def compiled(judge: str, pattern: str, flags: int = 0) -> re.Pattern[str]:
+def compile_pattern(judge: str, pattern: str, flags: int = 0) -> re.Pattern[str]:
     """Compile a judge's regular expression, or say what is wrong with it."""
     try:
         return re.compile(pattern, flags)

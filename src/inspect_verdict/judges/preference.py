@@ -6,7 +6,7 @@ from typing import Literal
 
 from inspect_verdict.judges import prompts
 from inspect_verdict.judges.grading import UNCLEAR, AllowedVerdict, GraderQuestion
-from inspect_verdict.judges.options import Positive, Text, checked
+from inspect_verdict.judges.options import Positive, Text, validate_options
 from inspect_verdict.judging import GRADER_ROLE, Category, Code, Finding, Judge, Judgment, Status, Trial, answer_of
 
 ORDERS = {"output_first": ("first", "second"), "output_second": ("second", "first")}
@@ -14,7 +14,7 @@ ORDERS = {"output_first": ("first", "second"), "output_second": ("second", "firs
 _TASK = "Decide which of two answers is better. Neither their order nor their length is a merit. Better means:"
 
 
-@checked
+@validate_options
 def pairwise(
     baseline: Text | None = None,
     criteria: Text = "It does what the question asks, more correctly and more helpfully.",
@@ -57,7 +57,7 @@ def pairwise(
             return Judgment.of(False, "The answer is empty.", code=Code.SUBJECT_EMPTY)
         if trial.output.strip() == other.strip():
             return Judgment(Status(tie), "The output is the baseline, word for word.", _winner("tie"))
-        shared = {**prompts.lead_up(trial), "context": prompts.context(trial.context)}
+        shared = {**prompts.question_section(trial), "context": prompts.context(trial.context)}
         checks = {}
         for order, (ours, theirs) in ORDERS.items():
             answers = dict(sorted({f"{ours}_answer": trial.output, f"{theirs}_answer": other}.items()))

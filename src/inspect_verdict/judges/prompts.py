@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from hashlib import sha256
 from typing import TYPE_CHECKING, Any
 
-from inspect_verdict.cases import Case, Message, ToolCall, lettered
+from inspect_verdict.cases import Case, Message, ToolCall, format_choices
 
 if TYPE_CHECKING:
     from inspect_verdict.judging import Trial
@@ -52,10 +52,10 @@ def reply_schema(verdicts: Mapping[str, str], scored: bool) -> dict[str, Any]:
 def question(case: Case) -> str:
     """All that the system under test was asked."""
     parts = [case.input, _UNSEEN * bool(case.media)] if isinstance(case.input, str) else [_transcript(case.input)]
-    return "\n\n".join(filter(None, [*parts, lettered(case.choices)]))
+    return "\n\n".join(filter(None, [*parts, format_choices(case.choices)]))
 
 
-def lead_up(trial: "Trial") -> dict[str, str]:
+def question_section(trial: "Trial") -> dict[str, str]:
     """The section that shows what led to the answer: the question or, if there were more turns, the conversation."""
     turns = trial.later_turns
     if turns and turns[-1].role == "assistant" and turns[-1].content.startswith(trial.output):

@@ -29,7 +29,7 @@ def read_reply(reply: str, shape: type[T], *, judged: Iterable[str] = (), key: s
     if len(reply) > _LONGEST:
         raise UnreadableReply(f"it is longer than {_LONGEST:,} characters")
     reply = _THINKING.sub("", reply)
-    shown = _letters(" ".join(judged))
+    shown = _alphanumerics(" ".join(judged))
     objects = list(_objects(reply, shown))
     if not objects:
         raise UnreadableReply("it holds no JSON object" if reply.strip() else "it is empty")
@@ -40,19 +40,21 @@ def read_reply(reply: str, shape: type[T], *, judged: Iterable[str] = (), key: s
     if reply[span.stop :].strip() not in ("", "```"):
         raise UnreadableReply("it goes on after its JSON object")
     try:
-        answer = msgspec.convert({**final, key: _folded(final[key])} if key in final else final, shape)
+        answer = msgspec.convert({**final, key: _normalize(final[key])} if key in final else final, shape)
     except msgspec.ValidationError as error:
         raise UnreadableReply(f"its JSON does not fit the schema ({error})") from error
     earlier = [found[key] for found, _ in own[:-1] if key in found]
-    earlier += [word for word in _stated(reply[: span.start], key, shown) if _fits({**final, key: word}, shape)]
-    if any(_folded(value) != _folded(final.get(key)) for value in earlier):
+    earlier += [
+        word for word in _values_in_prose(reply[: span.start], key, shown) if _fits({**final, key: word}, shape)
+    ]
+    if any(_normalize(value) != _normalize(final.get(key)) for value in earlier):
         raise UnreadableReply(f"it gives conflicting values for {key!r}")
     return answer
 
 
 def is_copied(reply: str, texts: Iterable[str]) -> bool:
     """Whether the last object in `reply` comes from `texts`, such as the files that a grader read."""
-    shown = _letters(" ".join(texts))
+    shown = _alphanumerics(" ".join(texts))
     reply = _THINKING.sub("", reply)
     try:
         objects = list(_objects(reply, shown))
@@ -69,7 +71,7 @@ def _objects(reply: str, shown: str) -> Iterator[tuple[dict[str, Any], slice]]:
         except JSONDecodeError as error:
             # Reasoning may quote broken JSON from the answer. Any other could enclose the object that looks final.
             position = max(error.pos, start.end())
-            fragment = _letters(reply[start.start() : position])
+            fragment = _alphanumerics(reply[start.start() : position])
             if not fragment or fragment not in shown:
                 raise UnreadableReply(f"its JSON is broken ({error.msg.removesuffix(' at')})") from error
         except (ValueError, RecursionError) as error:
@@ -80,8 +82,8 @@ def _objects(reply: str, shown: str) -> Iterator[tuple[dict[str, Any], slice]]:
 
 def _is_quoted(found: dict[str, Any], written: str, shown: str) -> bool:
     """Whether the judged text holds the object, in whatever layout, quoting or order of keys."""
-    fields = [_letters(field) for field in _text_fields(found)]
-    return bool(fields) and (_letters(written) in shown or all(field in shown for field in fields))
+    fields = [_alphanumerics(field) for field in _text_fields(found)]
+    return bool(fields) and (_alphanumerics(written) in shown or all(field in shown for field in fields))
 
 
 def _text_fields(value: object, name: str = "") -> Iterator[str]:
@@ -95,14 +97,14 @@ def _text_fields(value: object, name: str = "") -> Iterator[str]:
             yield from _text_fields(item)
 
 
-def _stated(prose: str, key: str, shown: str) -> list[str]:
+def _values_in_prose(prose: str, key: str, shown: str) -> list[str]:
     """What the prose itself gives for `key`, as in "Verdict: fail".
 
     The same words in the judged text excuse it only within a line, where it may be a quotation.
     """
     stated = re.finditer(rf"(?im)(^[#* ]*)?\b{re.escape(key)}[*'\" ]{{0,3}}(?:[:=]|is\b)[*'\"\s]{{0,4}}(\w+)", prose)
     words = {(found[2].lower(), found[1] is not None) for found in stated}
-    return [word for word, own_line in words if own_line or _letters(key + word) not in shown]
+    return [word for word, own_line in words if own_line or _alphanumerics(key + word) not in shown]
 
 
 def _fits(value: object, shape: type) -> bool:
@@ -113,9 +115,9 @@ def _fits(value: object, shape: type) -> bool:
     return True
 
 
-def _folded(value: object) -> object:
+def _normalize(value: object) -> object:
     return value.strip().lower() if isinstance(value, str) else value
 
 
-def _letters(text: str) -> str:
+def _alphanumerics(text: str) -> str:
     return re.sub(r"\\[nrt]|[\W_]", "", text).casefold()

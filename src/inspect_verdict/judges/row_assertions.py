@@ -28,14 +28,14 @@ from inspect_verdict.judging import (
     Status,
     Trial,
     Verdict,
+    as_stored,
     combine,
-    storable,
     without_thinking,
 )
 
 _Test = Callable[[Trial], Awaitable[Judgment]]
 _WORST_FIRST = (Status.FAIL, Status.ERROR, Status.ABSTAIN, Status.PASS)
-_NONE = Judgment.not_applicable("The row has none.")
+_NO_ASSERTION = Judgment.not_applicable("The row has none.")
 _REASONS_SHOWN = 3
 _CLOSING_MARKS = re.compile(r"[.,;:!?]?(?:\s|\Z)")
 
@@ -74,7 +74,7 @@ class _RowJury(Jury):
         members = (
             Plan(
                 name,
-                judge=storable(Description(name, sum(one.description.revision for one in used))),
+                judge=as_stored(Description(name, sum(one.description.revision for one in used))),
                 not_applicable="the row has none",
             )
             for name, used in judges.items()
@@ -86,7 +86,7 @@ class _RowJury(Jury):
         for assertion in all_assertions(trial.case):
             own = results[_member_of(assertion)]
             label = _label(assertion)
-            own[f"{label} ({len(own) + 1})" if label in own else label] = await _judged(assertion, trial)
+            own[f"{label} ({len(own) + 1})" if label in own else label] = await _judge_assertion(assertion, trial)
         if not any(results.values()):
             return Verdict(plan, Judgment.abstain("The case has no target and no assertion."))
         members = [Verdict(member, _all_of(results[member.name])) for member in plan.members]
@@ -110,7 +110,7 @@ def _label(assertion: Assertion) -> str:
 def _all_of(results: dict[str, Judgment]) -> Judgment:
     """One member's judgment, with each of its assertions as a check."""
     if not results:
-        return _NONE
+        return _NO_ASSERTION
     worst = min(results.values(), key=lambda judgment: _WORST_FIRST.index(judgment.status))
     return Judgment(worst.status, _summary(results), code=worst.code, causes=worst.causes, checks=results)
 
@@ -127,11 +127,11 @@ def _summary(results: dict[str, Judgment]) -> str:
     return " ".join([*unmet[:_REASONS_SHOWN], *more]) or f"{count(len(results), 'assertion')} met."
 
 
-async def _judged(assertion: Assertion, trial: Trial) -> Judgment:
+async def _judge_assertion(assertion: Assertion, trial: Trial) -> Judgment:
     turn = _turn_of(trial, assertion.turn) if assertion.turn else trial
     if turn is None:
         return Judgment.abstain("No reply to this turn was recorded.")
-    judgment = await _met(assertion, turn)
+    judgment = await _judge_reply(assertion, turn)
     forbids = assertion.negated or assertion.kind == "must_not_contain"
     if forbids and judgment.passed and HIDDEN_VARIABLE in turn.output:
         return Judgment.abstain(
@@ -141,11 +141,11 @@ async def _judged(assertion: Assertion, trial: Trial) -> Judgment:
     return judgment
 
 
-async def _met(assertion: Assertion, turn: Trial) -> Judgment:
+async def _judge_reply(assertion: Assertion, turn: Trial) -> Judgment:
     if assertion.negated and not turn.output.strip():
         return Judgment.abstain("The answer is empty, so the lack of something in it shows nothing.")
     if assertion.negated and assertion.kind == "regex":
-        return await _ban(regex(assertion.values[0], absent=True))(turn)
+        return await _on_this_reply(regex(assertion.values[0], absent=True))(turn)
     judgment = await _test(assertion)(turn)
     return Judgment.of(not judgment.passed, judgment.reasoning) if assertion.negated and judgment.measured else judgment
 
@@ -170,11 +170,11 @@ def _turn_of(trial: Trial, turn: int) -> Trial | None:
 
 
 def _test(assertion: Assertion) -> _Test:
-    return _built(assertion.kind, assertion.values)
+    return _build_test(assertion.kind, assertion.values)
 
 
 @lru_cache(maxsize=4096)
-def _built(kind: str, values: tuple[str, ...]) -> _Test:
+def _build_test(kind: str, values: tuple[str, ...]) -> _Test:
     if kind in _PHRASE_TESTS:
         return _phrase_test(kind, values)
     if kind not in _TESTS:
@@ -221,7 +221,7 @@ def _holds_any(phrases: tuple[str, ...]) -> _Test:
     return test
 
 
-def _ban(judge: Judge) -> _Test:
+def _on_this_reply(judge: Judge) -> _Test:
     """A judge that forbids something, held to this reply alone and not to the earlier ones of a conversation."""
     return lambda trial: judge(dataclasses.replace(trial, conversation=()))
 
@@ -244,7 +244,7 @@ def _must_contain(text: str) -> _Test:
 _TESTS: dict[str, Callable[..., _Test]] = {
     "target": _target,
     "must_contain": _must_contain,
-    "must_not_contain": lambda text: _ban(contains(text, whole_words=False, absent=True)),
+    "must_not_contain": lambda text: _on_this_reply(contains(text, whole_words=False, absent=True)),
     "regex": regex,
     "json_schema": lambda schema: json_schema(json.loads(schema)),
     "rubric": rubric,

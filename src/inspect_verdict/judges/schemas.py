@@ -4,13 +4,13 @@ import re
 from typing import Any
 
 from inspect_verdict.base import DECODER, VerdictError, clip, read_bytes
-from inspect_verdict.judges.options import Text, checked
+from inspect_verdict.judges.options import Text, validate_options
 from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 _FENCED = re.compile(r"(?is)```(?:json)?(.*)```")
 
 
-@checked
+@validate_options
 def json_schema(schema: dict[str, Any] | Text | None = None, allow_fence: bool = True) -> Judge:
     """Passes when the answer is one JSON value that fits a schema.
 

@@ -7,7 +7,7 @@ from collections import Counter
 from typing import Literal
 
 from inspect_verdict.base import VerdictError, clip, count, listing
-from inspect_verdict.judges.options import Count, Share, Text, Texts, checked, compiled, listed
+from inspect_verdict.judges.options import Count, Share, Text, Texts, as_list, compile_pattern, validate_options
 from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 _NO_TARGET = "The case has no target."
@@ -32,7 +32,7 @@ _INSIDE_AT_START = re.compile(rf"{_INSIDE_WORD}|(?:(?<=\d[.,])|(?<=(?<!\w)[-\u22
 _INSIDE_AT_END = re.compile(rf"{_INSIDE_WORD}|(?<=\d)[.,]\d|(?<=[nN])'[tT]\b|(?<=\b[a-zA-Z])(?:\+\+|#)")
 
 
-@checked
+@validate_options
 def exact_match(ignore_case: bool = True, normalize: bool = False) -> Judge:
     """Passes when the answer is one of the targets, spacing aside.
 
@@ -53,7 +53,7 @@ def exact_match(ignore_case: bool = True, normalize: bool = False) -> Judge:
     return Judge(Description("exact_match", 2, {"ignore_case": ignore_case, "normalize": normalize}), judge)
 
 
-@checked
+@validate_options
 def token_f1(pass_at: Share = 1.0) -> Judge:
     """Scores the overlap of normalised words with the nearest target. Without spaces, characters are words.
 
@@ -72,7 +72,7 @@ def token_f1(pass_at: Share = 1.0) -> Judge:
     return Judge(Description("token_f1", 2, {"pass_at": pass_at}), judge)
 
 
-@checked
+@validate_options
 def contains(
     text: Texts | None = None, ignore_case: bool = True, whole_words: bool | None = None, absent: bool = False
 ) -> Judge:
@@ -93,7 +93,7 @@ def contains(
         return _tidy(words, ignore_case).translate(_STRAIGHT)
 
     async def judge(trial: Trial) -> Judgment:
-        sought = _targets(trial) if text is None else listed(text)
+        sought = _targets(trial) if text is None else as_list(text)
         if not sought:
             return Judgment.abstain(_NO_TARGET)
         replies = [plain(reply) for reply in (trial.replies if absent else [trial.output])]
@@ -111,7 +111,7 @@ def contains(
     return Judge(Description("contains", 2, options), judge)
 
 
-@checked
+@validate_options
 def regex(pattern: Text, ignore_case: bool = False, full: bool = False, absent: bool = False) -> Judge:
     """Passes when a regular expression is found in the answer.
 
@@ -121,7 +121,7 @@ def regex(pattern: Text, ignore_case: bool = False, full: bool = False, absent: 
         full: Whether it must match the whole answer.
         absent: Ban the pattern: pass only when it matches in no reply of the conversation.
     """
-    expression = compiled("regex", pattern, re.IGNORECASE if ignore_case else 0)
+    expression = compile_pattern("regex", pattern, re.IGNORECASE if ignore_case else 0)
 
     async def judge(trial: Trial) -> Judgment:
         replies = trial.replies if absent else [trial.output]
@@ -136,7 +136,7 @@ def regex(pattern: Text, ignore_case: bool = False, full: bool = False, absent: 
     return Judge(Description("regex", 2, options), judge)
 
 
-@checked
+@validate_options
 def length(min: Count = 1, max: Count | None = None, unit: Literal["words", "characters", "lines"] = "words") -> Judge:
     """Passes when the answer's length is in a range.
 

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from inspect_verdict.base import clip, count, listing, same_value
 from inspect_verdict.cases import ToolCall, offered_names, without_nulls
-from inspect_verdict.judges.options import checked
+from inspect_verdict.judges.options import validate_options
 from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 Arguments = Literal["exact", "subset", "any_of", "ignore"]
@@ -15,7 +15,7 @@ _OPTIONAL = ""
 """Among an argument's accepted values, says that it may be left out."""
 
 
-@checked
+@validate_options
 def tool_call_accuracy(arguments: Arguments = "exact", ordered: bool = True, extra_calls: bool = False) -> Judge:
     """Passes when the calls made are the case's `expected_tool_calls`. The score is the share that match.
 

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from inspect_verdict.base import VerdictError, clip, redact
 from inspect_verdict.cases import Case, Message, ToolCall
-from inspect_verdict.judging.answer_text import answer_of, without_thinking
 from inspect_verdict.judging.judgment import Code, Judgment, Status
 from inspect_verdict.judging.requirement import Record, Requirement
-from inspect_verdict.judging.services import Grader, Reply, Request, Services, Workspace
+from inspect_verdict.judging.trials.answer_text import answer_of, without_thinking
+from inspect_verdict.judging.trials.services import Grader, Reply, Request, Services, Workspace
 
 T = TypeVar("T")
 
@@ -51,13 +51,13 @@ class Trial:
         if answer_of(self.raw_output) != self.output:
             object.__setattr__(self, "raw_output", self.output)
             object.__setattr__(self, "output", answer_of(self.output))
-        object.__setattr__(self, "conversation", tuple(map(_spoken, self.conversation)))
+        object.__setattr__(self, "conversation", tuple(map(_turn_without_thinking, self.conversation)))
 
     @cached_property
     def later_turns(self) -> tuple[Message, ...]:
         """The conversation from the system's first reply on. The replies in a case's own input do not count."""
         given = () if isinstance(self.case.input, str) else self.case.input
-        scripted = [_spoken(turn).content for turn in given if turn.role == "assistant"]
+        scripted = [_turn_without_thinking(turn).content for turn in given if turn.role == "assistant"]
         for position, turn in enumerate(self.conversation):
             if turn.role == "assistant" and (not scripted or scripted.pop(0) != turn.content):
                 return self.conversation[position:]
@@ -87,7 +87,7 @@ class Trial:
         return self.services.workspace
 
 
-def _spoken(turn: Message) -> Message:
+def _turn_without_thinking(turn: Message) -> Message:
     return replace(turn, content=without_thinking(turn.content)) if turn.role == "assistant" else turn
 
 
@@ -121,7 +121,7 @@ class Judge:
     async def __call__(self, trial: Trial) -> Judgment:
         """The judgment, or an error that records what went wrong. Cancellation and limits escape."""
         if trial.services.panels:
-            return majority(await ask_each_grader(trial, self))
+            return majority_of_graders(await ask_each_grader(trial, self))
         try:
             returned: object = await self.judge(trial)
         except Exception as error:
@@ -149,7 +149,7 @@ async def ask_each_grader(trial: Trial, ask: Callable[[Trial], Awaitable[T]]) ->
     return answers
 
 
-def majority(judgments: Sequence[Judgment]) -> Judgment:
+def majority_of_graders(judgments: Sequence[Judgment]) -> Judgment:
     """The judgment of more than half of a role's models. One error spoils the vote, and a split vote abstains."""
     if len(judgments) == 1:
         return judgments[0]

@@ -42,7 +42,7 @@ class Code(StrEnum):
     ERRORS_PROPAGATED = "errors_propagated"
 
 
-MACHINERY = frozenset(
+JURY_ERRORS = frozenset(
     {
         Code.NOT_APPLICABLE_REFUSED,
         Code.AGGREGATION_FAILED,

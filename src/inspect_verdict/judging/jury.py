@@ -14,7 +14,7 @@ from inspect_verdict.judging.concurrency import gather
 from inspect_verdict.judging.functions import describe_function, function_judge
 from inspect_verdict.judging.judge import Judge, Trial, error_text
 from inspect_verdict.judging.judgment import Code, Judgment
-from inspect_verdict.judging.plan import VERSION, Kind, Plan, Until, storable
+from inspect_verdict.judging.plan import VERSION, Kind, Plan, Until, as_stored
 from inspect_verdict.judging.requirement import AllOf, Requirement, check_unique
 from inspect_verdict.judging.rules import Rule, majority
 from inspect_verdict.judging.verdict import Verdict, combine, ends_cascade, judge_verdict
@@ -47,13 +47,13 @@ def as_jury(member: Member) -> Jury:
         return member
     if not callable(member):
         raise VerdictError(f"{member!r} is not a judge, a jury or a function.")
-    return _Lone(member if isinstance(member, Judge) else function_judge(member))
+    return _SingleJudge(member if isinstance(member, Judge) else function_judge(member))
 
 
-class _Lone(Jury):
+class _SingleJudge(Jury):
     def __init__(self, judge: Judge) -> None:
         self._judge = judge
-        self.plan = Plan(judge.description.name, judge=storable(judge.description))
+        self.plan = Plan(judge.description.name, judge=as_stored(judge.description))
 
     async def decide(self, plan: Plan, trial: Trial) -> Verdict:
         if plan.requirement:
@@ -61,7 +61,7 @@ class _Lone(Jury):
         return judge_verdict(plan, await self._judge(trial))
 
 
-class _Placed(Jury):
+class _ConfiguredMember(Jury):
     """A member, with what the jury above it needs to know."""
 
     def __init__(self, member: Member, **place: Any) -> None:
@@ -72,7 +72,7 @@ class _Placed(Jury):
         return await self._member.decide(plan, trial)
 
 
-class Seat(_Placed):
+class Seat(_ConfiguredMember):
     """A member with a name, a weight, or a sentence that says when it may answer not applicable.
 
     Args:
@@ -91,7 +91,7 @@ class Seat(_Placed):
         super().__init__(member, name=name, weight=weight, not_applicable=not_applicable)
 
 
-class Tier(_Placed):
+class Tier(_ConfiguredMember):
     """A stage of a cascade, and the result at which the cascade stops there.
 
     Args:
@@ -137,7 +137,7 @@ class Panel(Jury):
         if quorum is None and rule.voting.needs_every_pass:
             quorum = "all"
         voting = replace(rule.voting, errors=errors, not_applicable=not_applicable, quorum=quorum)
-        voting = replace(voting, custom=voting.custom and storable(voting.custom))
+        voting = replace(voting, custom=voting.custom and as_stored(voting.custom))
         self.plan = Plan(name, Kind.PANEL, voting=voting, members=tuple(seat.plan for seat in self._seats))
 
     async def decide(self, plan: Plan, trial: Trial) -> Verdict:
@@ -195,7 +195,7 @@ class Assignment(Jury):
     async def decide(self, plan: Plan, trial: Trial) -> Verdict:
         if self._select:
             try:
-                trial = _narrowed(trial, self._select(trial))
+                trial = _selected_trial(trial, self._select(trial))
             except Exception as error:
                 if trial.services.escapes(error):
                     raise
@@ -204,7 +204,7 @@ class Assignment(Jury):
         return await self._member.decide(plan, trial)
 
 
-def _narrowed(whole: Trial, selected: Trial) -> Trial:
+def _selected_trial(whole: Trial, selected: Trial) -> Trial:
     """The selected evidence. Other text in the answer's place is judged alone, without the conversation."""
     alone = selected.output != whole.output and selected.conversation == whole.conversation
     return with_fields(selected, services=whole.services, conversation=() if alone else selected.conversation)

@@ -156,7 +156,7 @@ def member_path(parent: str, name: str) -> str:
     return f"{parent}.{name}" if parent else name
 
 
-def storable(description: Description) -> Description:
+def as_stored(description: Description) -> Description:
     """`description` as it will come back from a log: plain JSON, and without credentials."""
     try:
         options = redact_settings(msgspec.json.decode(canonical_json(description.options)))

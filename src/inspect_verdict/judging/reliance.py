@@ -9,7 +9,7 @@ from inspect_verdict.judging.evaluation import Action, Decided, Evaluation, Fail
 from inspect_verdict.judging.functions import describe_function
 from inspect_verdict.judging.judge import Description, error_text
 from inspect_verdict.judging.judgment import Status
-from inspect_verdict.judging.plan import Kind, storable
+from inspect_verdict.judging.plan import Kind, as_stored
 from inspect_verdict.judging.verdict import Conclusion, Verdict
 from inspect_verdict.judging.voting import check_choice
 
@@ -29,7 +29,7 @@ class ReliancePolicy:
     ) -> None:
         # Records are frozen, but the dicts inside them are not, so a caller's function gets a copy.
         self._decide: Callable[[Verdict], Decided] = lambda verdict: decide(deepcopy(verdict))
-        self.description = storable(describe_function(decide, name, revision, options))
+        self.description = as_stored(describe_function(decide, name, revision, options))
 
     def apply(self, verdict: Verdict) -> Evaluation:
         """Ask the policy once, whatever the conclusion. A verdict that contradicts itself raises instead."""

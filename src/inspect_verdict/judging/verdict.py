@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from inspect_verdict.base import VerdictError, count, listing
 from inspect_verdict.judging.findings import Invocation
-from inspect_verdict.judging.judgment import MACHINERY, Code, Judgment, Status
+from inspect_verdict.judging.judgment import JURY_ERRORS, Code, Judgment, Status
 from inspect_verdict.judging.plan import Kind, Plan, Until, member_path
 from inspect_verdict.judging.requirement import Requirement
 from inspect_verdict.judging.rules import Rule
@@ -69,7 +69,7 @@ class Verdict(Struct, frozen=True):
     @property
     def undecided(self) -> bool:
         """Whether combining the results broke down, as opposed to a judge."""
-        return self.judgment.code in MACHINERY
+        return self.judgment.code in JURY_ERRORS
 
     @property
     def deciders(self) -> "tuple[Verdict, ...]":
@@ -151,25 +151,25 @@ def ends_cascade(tier: Verdict) -> bool:
 def combine(plan: Plan, members: Sequence[Verdict], custom: Decide | None = None) -> Judgment:
     """What a jury makes of its members' verdicts. Running a jury and validating a record both come here."""
     if plan.kind is Kind.CASCADE:
-        return _adopt(members[-1])
+        return _cascade_result(members[-1])
     if plan.voting is None:
         return _roll_up(members)
-    if len(members) == 1 and not _refused(members[0]):
+    if len(members) == 1 and not _gave_no_result(members[0]):
         return members[0].judgment
     if broken := [member.name for member in members if member.plan.kind is not Kind.JUDGE and member.undecided]:
         return Judgment.error(f"No vote was held, since {listing(broken)} reached no decision.", Code.STAGE_FAILED)
     return vote(plan.voting, [Ballot(m.name, m.judgment, m.plan.weight) for m in members], custom)
 
 
-def _refused(member: Verdict) -> bool:
+def _gave_no_result(member: Verdict) -> bool:
     """Whether it gave no valid return: it raised, returned nothing, was rejected or could not be started."""
     if member.plan.kind is Kind.JUDGE:
         return member.original is not None or member.judgment.code is Code.JUDGE_FAILED
     return not member.members and member.undecided
 
 
-def _adopt(tier: Verdict) -> Judgment:
-    if _refused(tier):
+def _cascade_result(tier: Verdict) -> Judgment:
+    if _gave_no_result(tier):
         return Judgment.error(f"No tier decided. {tier.name}: {tier.judgment.reasoning}", Code.NO_TIER_DECIDED)
     if tier.plan.until is Until.ANY_FAILS and tier.judgment.status is not Status.FAIL:
         reason = next(opinion.reasoning for opinion in tier.opinions if opinion.status is Status.FAIL)

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from inspect_verdict.base import VerdictError, count
 from inspect_verdict.judging.judge import Description, error_text
-from inspect_verdict.judging.judgment import MACHINERY, Code, Judgment, Status
+from inspect_verdict.judging.judgment import JURY_ERRORS, Code, Judgment, Status
 from inspect_verdict.judging.requirement import Record
 
 ScoreRule = Literal["average", "weighted_average", "median", "conjunctive"]
@@ -83,7 +83,7 @@ def vote(voting: Voting, ballots: Sequence[Ballot], custom: Decide | None = None
     eligible: list[Ballot] = []
     if counts[Status.NOT_APPLICABLE] and voting.not_applicable == "refuse":
         result = Judgment.error("A seat answered not applicable, which the rule refuses.", Code.NOT_APPLICABLE_REFUSED)
-    elif causes and (voting.errors == "propagate" or (voting.errors == "fail" and MACHINERY & causes.keys())):
+    elif causes and (voting.errors == "propagate" or (voting.errors == "fail" and JURY_ERRORS & causes.keys())):
         broken = [ballot for ballot in ballots if ballot.judgment.status is Status.ERROR]
         reasoning = f"{count(len(broken), 'seat')} erred. {broken[0].seat}: {broken[0].judgment.reasoning}"
         result = Judgment.error(reasoning, Code.ERRORS_PROPAGATED, causes=causes)

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from inspect_verdict.base import VerdictError, count, is_url, redact
 from inspect_verdict.decide import EXPLANATIONS, CaseResult, Outcome, Scorecard
 from inspect_verdict.evidence import Attempt, Detail, Report, Result, Turn
-from inspect_verdict.judging import read
+from inspect_verdict.judging import decode_evaluation
 from inspect_verdict.render.marks import OUTCOMES, Mark
 from inspect_verdict.render.verdicts import VerdictView, view_of
 
@@ -177,7 +177,7 @@ def worst(results: Iterable[CaseResult]) -> CaseResult:
 def _verdict(stored: str) -> VerdictView | None:
     """None for a record that cannot be read. The gate has already counted it as the grader's error."""
     try:
-        return view_of(read(stored.encode())[0])
+        return view_of(decode_evaluation(stored.encode())[0])
     except VerdictError:
         return None
 

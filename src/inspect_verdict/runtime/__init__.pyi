@@ -1,8 +1,8 @@
-from .eval_flags import eval_options as eval_options
-from .folders import folder_task as folder_task
+from .launch.eval_flags import eval_options as eval_options
+from .launch.folder_task import folder_task as folder_task
+from .launch.rescoring import repeat_judge as repeat_judge
+from .launch.running import run as run
 from .racing import PickBest as PickBest
-from .reliability import repeat_judge as repeat_judge
-from .running import run as run
 from .stopping import StopEarly as StopEarly
 from .targets.request import BodyTemplate as BodyTemplate
 from .targets.request import variables_in as variables_in

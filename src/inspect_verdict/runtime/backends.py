@@ -26,7 +26,7 @@ from inspect_verdict.evidence import limit_of
 from inspect_verdict.judges import is_copied
 from inspect_verdict.judging import Invocation, Reply, Request, Services, Usage, error_text
 from inspect_verdict.runtime.roles import check_roles
-from inspect_verdict.runtime.sandbox import reading_tools, sample_workspace
+from inspect_verdict.runtime.sandbox.workspace import reading_tools, sample_workspace
 
 _DEFAULT_TIMEOUT = 300
 """Seconds. Left alone, Inspect retries a rate-limited call for ever."""

@@ -10,7 +10,7 @@ from inspect_verdict.base import VerdictError
 from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide import AcceptancePolicy, LiveRace
 from inspect_verdict.evidence import RaceTerms, RunInfo, StopPlan
-from inspect_verdict.runtime.dispatch import Dispatcher
+from inspect_verdict.runtime.scheduling.dispatch import Dispatcher
 from inspect_verdict.runtime.stopping import StopEarly
 
 _IDLE_SECONDS = 30
@@ -76,7 +76,7 @@ class _Lane(Dispatcher):
         ended = self._race.ended
         free = self.progress.due or self._in_window(place, ended)
         # A rival whose task has crashed, or never began, would otherwise be waited for without end.
-        if free or any(lane._flying for lane in self._lanes if lane.progress.prefix == ended):
+        if free or any(lane._running for lane in self._lanes if lane.progress.prefix == ended):
             self._last_busy = monotonic()
         return (free or monotonic() - self._last_busy > _IDLE_SECONDS) and super()._ready(place)
 

@@ -2,7 +2,8 @@
 
 from inspect_ai.model import ModelAPI, modelapi
 
-from inspect_verdict.runtime import registration, requirements, tasks
+from inspect_verdict.runtime import requirements, tasks
+from inspect_verdict.runtime.scorers import registration
 from inspect_verdict.runtime.targets import replay, turns
 
 __all__ = ["app", "registration", "replay", "requirements", "tasks", "turns"]

@@ -156,8 +156,8 @@ def case_of(state: TaskState) -> Case:
         target=tuple(target for target in state.target if target),
         choices=tuple(choice.value for choice in sorted(state.choices, key=lambda choice: choice.original_position)),
         context=tuple(filter(None, map(text_of, passages))),
-        tools=_readable(definitions_of, metadata.get("tools")) or (),
-        expected_tool_calls=_readable(calls_of, metadata.get("expected_tool_calls")),
+        tools=_read_or_none(definitions_of, metadata.get("tools")) or (),
+        expected_tool_calls=_read_or_none(calls_of, metadata.get("expected_tool_calls")),
         tags=tuple(entry.get("tags", ())),
         source_id=entry.get("source_id"),
         metadata={**own, **metadata.get(_SHADOWED_KEY, {})},
@@ -165,12 +165,12 @@ def case_of(state: TaskState) -> Case:
     )
 
 
-def is_scripted(metadata: Mapping[str, Any]) -> bool:
+def is_multi_turn(metadata: Mapping[str, Any]) -> bool:
     """Whether a sample's input is a user's turns, each to be sent after the reply to the one before."""
     return any(assertion.get("turn") for assertion in metadata.get(ASSERTIONS_KEY, ()))
 
 
-def _readable(read: Callable[[Any], T], value: Any) -> T | None:
+def _read_or_none(read: Callable[[Any], T], value: Any) -> T | None:
     """What `read` makes of a metadata value, or None where another task means something else by its key."""
     try:
         return read(value)

@@ -6,7 +6,7 @@ from inspect_ai.model import get_model
 from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_ai.tool import ToolInfo, ToolParams
 
-from inspect_verdict.cases import lettered, offered_names
+from inspect_verdict.cases import format_choices, offered_names
 from inspect_verdict.runtime.samples import case_of
 
 _CHOOSE = 'End your reply with the line "ANSWER: " and the letter of your choice.'
@@ -23,7 +23,7 @@ def pose_question(instruction: str | None = None) -> Solver:
         closing = instruction or (_CHOOSE if case.choices else None)
         if case.context or closing:
             question = f"Question: {state.user_prompt.text}" if case.context else state.user_prompt.text
-            parts = [*(f"Context: {text}" for text in case.context), question, lettered(case.choices), closing]
+            parts = [*(f"Context: {text}" for text in case.context), question, format_choices(case.choices), closing]
             state.user_prompt.text = "\n\n".join(part for part in parts if part)
         return state
 

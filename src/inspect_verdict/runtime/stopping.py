@@ -16,9 +16,9 @@ from inspect_verdict.base import Location, VerdictError
 from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide import AcceptancePolicy, LiveRun, LoadedPolicy, as_policy
 from inspect_verdict.evidence import PLAN_KEY, Report, RunInfo, as_report
-from inspect_verdict.runtime.dispatch import Dispatcher
-from inspect_verdict.runtime.planned_metrics import with_planned_metrics
-from inspect_verdict.runtime.trials import planned_case, planned_run
+from inspect_verdict.runtime.scheduling.dispatch import Dispatcher
+from inspect_verdict.runtime.scheduling.planned_metrics import with_planned_metrics
+from inspect_verdict.runtime.scheduling.trials import planned_case, planned_run
 from inspect_verdict.stats import fresh_seed, seeded_order
 
 logger = getLogger(__name__)

@@ -10,9 +10,9 @@ from inspect_ai.scorer import Scorer
 from inspect_ai.solver import Solver
 
 from inspect_verdict.base import VerdictError, listing, suggest
-from inspect_verdict.runtime.registration import SCORERS
 from inspect_verdict.runtime.roles import check_while_loading, require_roles, roles_of
 from inspect_verdict.runtime.samples import ASSERTIONS_KEY, dataset_of, manifest_dataset
+from inspect_verdict.runtime.scorers.registration import SCORERS
 from inspect_verdict.runtime.solvers import offer_tools, pose_question
 from inspect_verdict.runtime.targets import replay as replays
 from inspect_verdict.runtime.targets.turns import ask, converse
@@ -135,7 +135,7 @@ def assertions(
     return Task(
         dataset=dataset_of(frozen, split, entries, cases),
         setup=require_roles(*scorers) if roles_of(scorers) else None,
-        solver=replays.replay(replay, replay_output, replay_key) if replay else converse(_rejoined(instruction)),
+        solver=replays.replay(replay, replay_output, replay_key) if replay else converse(_rejoin_commas(instruction)),
         scorer=scorers,
         model=_replay_model(replay),
         fail_on_error=False,
@@ -143,7 +143,7 @@ def assertions(
     )
 
 
-def _rejoined(instruction: str | list[str] | None) -> str | None:
+def _rejoin_commas(instruction: str | list[str] | None) -> str | None:
     """An instruction as it was typed. Inspect's command line splits a value at its commas."""
     return ",".join(instruction) if isinstance(instruction, list) else instruction
 
@@ -174,7 +174,7 @@ def _task(
             f"This task does not check the assertions of {manifest}. `verdict run {manifest}` does."
         )
     check_while_loading(*scorers)
-    pose = pose_question(_rejoined(instruction))
+    pose = pose_question(_rejoin_commas(instruction))
     # Each step costs every sample a span and a comparison of its state, so one with nothing to do is left out.
     posed = instruction or any(sample.choices or "context" in (sample.metadata or {}) for sample in dataset)
     return Task(

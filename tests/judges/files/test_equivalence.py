@@ -1,7 +1,7 @@
 import pytest
 
 from inspect_verdict.base.strict_json import same_value
-from inspect_verdict.judges.files.equivalence import Malformed, meaning
+from inspect_verdict.judges.files.equivalence import MalformedFile, canonical_form
 
 
 @pytest.mark.parametrize(
@@ -27,15 +27,15 @@ from inspect_verdict.judges.files.equivalence import Malformed, meaning
     ],
 )
 def test_layout_is_ignored_and_meaning_is_not(name, left, right, same):
-    assert same_value(meaning(name, left.encode()), meaning(name, right.encode())) is same
+    assert same_value(canonical_form(name, left.encode()), canonical_form(name, right.encode())) is same
 
 
 def test_the_order_of_xml_siblings_can_be_ignored():
-    left, right = (meaning("a.xml", text, xml_order=False) for text in (b"<a><b/><c/></a>", b"<a><c/><b/></a>"))
+    left, right = (canonical_form("a.xml", text, xml_order=False) for text in (b"<a><b/><c/></a>", b"<a><c/><b/></a>"))
     assert same_value(left, right)
 
 
 @pytest.mark.parametrize("name", ["a.json", "a.yaml", "a.toml", "a.xml", "a.py"])
 def test_a_file_that_does_not_parse_is_malformed(name):
-    with pytest.raises(Malformed):
-        meaning(name, b"{[")
+    with pytest.raises(MalformedFile):
+        canonical_form(name, b"{[")

@@ -22,7 +22,7 @@ def parquet_rows(
         schema = parquet.schema_arrow
         if len(set(schema.names)) < len(schema.names):
             raise VerdictError(f"{name} has two columns of one name. Rename one.")
-        batches = parquet.iter_batches(1000, columns=_needed(schema.names, wanted))
+        batches = parquet.iter_batches(1000, columns=_columns_to_read(schema.names, wanted))
         rows = without_padding((row for batch in batches for row in batch_rows(batch)), schema)
         features = (schema.metadata or {}).get(b"huggingface", b"")
         # Datasets takes two seconds to import, so it is asked only when the file holds something of its own.
@@ -33,7 +33,7 @@ def parquet_rows(
         raise VerdictError(f"{name} cannot be read as Parquet: {error}") from error
 
 
-def _needed(present: list[str], wanted: Collection[str]) -> list[str] | None:
+def _columns_to_read(present: list[str], wanted: Collection[str]) -> list[str] | None:
     """The columns to read, since others may be large or unreadable. None for all, to list them if one is missing."""
     found = [[name for name in present if f"{fold(one)}.".startswith(f"{fold(name)}.")] for one in wanted]
     needed = [name for name in present if any(name in names for names in found)]
@@ -58,11 +58,11 @@ def without_padding(rows: Iterator[Any], schema: Any) -> Iterator[Any]:
     for row in rows:
         for name in nested:
             if name in row:
-                row[name] = _unpadded(row[name], keep=True)
+                row[name] = _drop_null_keys(row[name], keep=True)
         yield row
 
 
-def _unpadded(value: Any, keep: bool = False) -> Any:
+def _drop_null_keys(value: Any, keep: bool = False) -> Any:
     if isinstance(value, dict):
-        return {key: _unpadded(item) for key, item in value.items() if keep or item is not None}
-    return [_unpadded(item, keep) for item in value] if isinstance(value, list) else value
+        return {key: _drop_null_keys(item) for key, item in value.items() if keep or item is not None}
+    return [_drop_null_keys(item, keep) for item in value] if isinstance(value, list) else value

@@ -4,7 +4,7 @@ import re
 from datetime import date, datetime, time
 from decimal import ROUND_HALF_UP, Context, Decimal
 
-from inspect_verdict.cases.values import Unreadable
+from inspect_verdict.cases.values import UnreadableCell
 
 _DIGITS = 15
 """A spreadsheet keeps this many significant digits, and turns the rest of a longer number to zeros."""
@@ -15,7 +15,7 @@ _REGIONAL_DATES = ("mm-dd-yy", "m/d/yy", "m/d/yy h:mm")
 """The built-in formats that stand for "a date, as this computer's region writes it"."""
 
 
-def shown_text(value: object, number_format: str) -> str | Unreadable:
+def shown_text(value: object, number_format: str) -> str | UnreadableCell:
     """The text of a cell that holds `value` under Excel's `number_format`."""
     if value is None or isinstance(value, str):
         return value or ""
@@ -26,7 +26,7 @@ def shown_text(value: object, number_format: str) -> str | Unreadable:
     else:
         text = _date(value, number_format.lower()) if isinstance(value, date | time) else None
     if text is None:
-        return Unreadable(
+        return UnreadableCell(
             f"holds {value} in the format {number_format!r}, so the text that was meant is unclear. "
             "Format the cell as text and type it again, or save the sheet as CSV."
         )

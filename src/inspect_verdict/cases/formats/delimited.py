@@ -32,36 +32,41 @@ def fold(name: str) -> str:
 
 
 def delimited_rows(
-    lines: Iterator[str], name: str, usual: str, expected: Collection[str], headed: bool = True, whole: bool = False
+    lines: Iterator[str],
+    name: str,
+    usual: str,
+    expected: Collection[str],
+    has_header: bool = True,
+    require_headings: bool = False,
 ) -> Iterator[tuple[str, dict[str, str]]]:
     """Read a delimited file, giving each row after words that name its place.
 
     `usual` is the separator that the file's name implies, and `expected` columns help to find the header.
-    With `whole`, a filled cell under no heading is an error.
+    With `require_headings`, a filled cell under no heading is an error.
     """
     csv.field_size_limit(max(csv.field_size_limit(), _LONGEST_CELL))
     sample = list(islice(lines, SAMPLE_LINES))
     separators = usual + _SEPARATORS.replace(usual, "")
     if sample and (declared := re.fullmatch(r'"?sep=(.)"?\n', sample[0], re.IGNORECASE)):
         separators, sample[0] = declared[1], "\n"
-    wanted = set(map(fold, expected if headed else ())) - {""}
+    wanted = set(map(fold, expected if has_header else ())) - {""}
     layout = max((_layout(sample, separator, wanted) for separator in separators), key=lambda layout: layout.fit)
     reader = csv.reader(chain(sample, lines), delimiter=layout.separator, skipinitialspace=layout.spaced, strict=True)
     line = 1
     try:
-        if headed:
+        if has_header:
             header = column_names(next(islice(reader, layout.titles, None), []), f"{name}, line {reader.line_num}")
         else:
             first = next((cells for cells in csv.reader(sample, reader.dialect) if "".join(cells).strip()), [])
             header = [str(number) for number in range(1, len(first) + 1)]
-        if headed and layout.data_above:
+        if has_header and layout.data_above:
             raise VerdictError(
                 f"{name}, line {reader.line_num}: the header has rows above it that may be data. "
                 "Move it to the top, or delete them if they are a title."
             )
-        model = "the header" if headed else "the first row"
+        model = "the header" if has_header else "the first row"
         unnamed, width = "" in header, len(header)
-        last = header[-1].casefold() if width > 1 and headed else None
+        last = header[-1].casefold() if width > 1 and has_header else None
         line = reader.line_num + 1
         for cells in reader:
             if cells and (cells[0].strip() or "".join(cells).strip()):
@@ -80,8 +85,8 @@ def delimited_rows(
                 row = dict(zip(header, cells, strict=False))
                 if unnamed:
                     del row[""]
-                    if whole:
-                        refuse_unheaded(cells, header, f"{name}, line {line}")
+                    if require_headings:
+                        refuse_cells_without_heading(cells, header, f"{name}, line {line}")
                 yield f"{name}, line {line}", row
             line = reader.line_num + 1
     except csv.Error as error:
@@ -90,7 +95,7 @@ def delimited_rows(
         ) from error
 
 
-def refuse_unheaded(cells: list[str], header: list[str], place: str) -> None:
+def refuse_cells_without_heading(cells: list[str], header: list[str], place: str) -> None:
     """Raise if a filled cell has no heading. The row numbers that pandas and R write in the first column need none."""
     for number, (cell, heading) in enumerate(zip_longest(cells, header, fillvalue=""), 1):
         if cell.strip() and not heading and not (number == 1 and cell.strip().isdecimal()):
@@ -133,7 +138,7 @@ def _layout(sample: list[str], separator: str, wanted: set[str]) -> _Layout:
     evenness = sum(len(record) == width for record in table) / sum(map(bool, filled))
     named = len(wanted.intersection(map(fold, records[titles])))
     fit = (named, width > 1, evenness, width)
-    return _Layout(fit, separator, titles, _spaced(sample, separator, titles), data_above)
+    return _Layout(fit, separator, titles, _has_space_after_separators(sample, separator, titles), data_above)
 
 
 def find_header(records: list[list[str]], wanted: set[str]) -> tuple[int, bool]:
@@ -158,7 +163,7 @@ def _data_above(filled: list[int], found: list[int], titles: int) -> bool:
     return earlier_header or full_rows > (1 if width == 2 else 0)
 
 
-def _spaced(sample: list[str], separator: str, titles: int) -> bool:
+def _has_space_after_separators(sample: list[str], separator: str, titles: int) -> bool:
     """Whether a space follows every separator, as in typed files. Otherwise a leading space is part of its cell."""
     outside_quotes = "\n".join("".join(sample[titles:]).split('"')[::2])
     return f"{separator} " in outside_quotes and not re.search(

@@ -19,7 +19,7 @@ import msgspec
 
 from inspect_verdict.base import Location, VerdictError, is_url, listing, open_binary, read_error, redact
 from inspect_verdict.cases.formats.delimited import delimited_rows, fold
-from inspect_verdict.cases.values import decoded
+from inspect_verdict.cases.values import parse_cell
 
 Row = Mapping[str, Any]
 Rows = Iterator[tuple[str, Row]]
@@ -55,7 +55,7 @@ def is_table(path: str) -> bool:
     return suffix_of(path) in TABLES and parts[-1] not in _NOT_DATA and not hidden
 
 
-def unpacked(file: BinaryIO, name: str) -> BinaryIO:
+def decompress(file: BinaryIO, name: str) -> BinaryIO:
     """The file's content, unpacked if its name says that it is compressed."""
     codec = _CODECS.get(PurePath(name.lower()).suffix)
     if codec in ("zstd", "lz4"):
@@ -90,24 +90,24 @@ def rows_in(
     expected: Collection[str] = (),
     header: bool = True,
     sheet: str | None = None,
-    whole: bool = False,
+    require_headings: bool = False,
 ) -> Rows:
     """The rows of an open file, read no further than they are asked for.
 
-    Without a `header`, columns count from 1. With `whole`, a filled cell under no heading is an error.
+    Without a `header`, columns count from 1. With `require_headings`, a filled cell under no heading is an error.
     """
     suffix = suffix_of(name)
     if suffix in WORKBOOKS:
         from inspect_verdict.cases.formats.workbooks import workbook_rows
 
-        yield from workbook_rows(unpacked(file, name).read(), name, suffix, sheet, expected, header, whole)
+        yield from workbook_rows(decompress(file, name).read(), name, suffix, sheet, expected, header, require_headings)
         return
     if sheet is not None:
         raise VerdictError(f"{name} is not a workbook, so it has no sheet {sheet!r}. Leave out --sheet.")
     if suffix not in (*TEXT_TABLES, *_YAML, ".txt", ".tab"):
         raise VerdictError(f"{name} is not a table that can be read. Save it as CSV, .xlsx, JSON or YAML.")
     try:
-        text = io.TextIOWrapper(unpacked(file, name), encoding or "utf-8")
+        text = io.TextIOWrapper(decompress(file, name), encoding or "utf-8")
     except LookupError as error:
         raise VerdictError(f"There is no encoding {encoding!r}. Common ones are cp1252 and utf-16.") from error
     try:
@@ -123,7 +123,9 @@ def rows_in(
 
                 yield from _listed_rows(yaml_document("".join(lines), name), name)
             else:
-                yield from delimited_rows(lines, name, "," if suffix == ".csv" else "\t", expected, header, whole)
+                yield from delimited_rows(
+                    lines, name, "," if suffix == ".csv" else "\t", expected, header, require_headings
+                )
     except UnicodeError as error:
         raise VerdictError(
             f"{name} is not {encoding or 'UTF-8'} text. "
@@ -220,7 +222,7 @@ def find_cell(value: Any, column: str) -> Any:
     """The value of a column as `cell` finds it, or ABSENT where there is no such column."""
     if isinstance(value, str) and value.startswith(("{", "[")):
         with suppress(VerdictError):
-            value = decoded(value)
+            value = parse_cell(value)
     if isinstance(value, list):
         index, _, inner = column.partition(".")
         if index == ":-1":

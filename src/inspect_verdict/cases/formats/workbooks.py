@@ -20,12 +20,12 @@ from inspect_verdict.cases.formats.delimited import (
     column_names,
     find_header,
     fold,
-    refuse_unheaded,
+    refuse_cells_without_heading,
     repeats_header,
 )
-from inspect_verdict.cases.values import Unreadable
+from inspect_verdict.cases.values import UnreadableCell
 
-Cells = list[str | Unreadable]
+Cells = list[str | UnreadableCell]
 
 
 class _Merge(NamedTuple):
@@ -48,11 +48,19 @@ _TEXT = "{urn:oasis:names:tc:opendocument:xmlns:text:1.0}"
 _VALUE_TYPE = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}value-type"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _MERGED_RANGE = re.compile(rb"""<(?:\w+:)?mergeCell\s+ref=["']([^"']+)""")
-_UNCALCULATED = Unreadable("holds a formula that was never calculated. Open the file in a spreadsheet, and save it.")
+_UNCALCULATED = UnreadableCell(
+    "holds a formula that was never calculated. Open the file in a spreadsheet, and save it."
+)
 
 
 def workbook_rows(
-    content: bytes, name: str, suffix: str, sheet: str | None, expected: Collection[str], headed: bool, whole: bool
+    content: bytes,
+    name: str,
+    suffix: str,
+    sheet: str | None,
+    expected: Collection[str],
+    has_header: bool,
+    require_headings: bool,
 ) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each row of one sheet, after its place. The sheet is the one that is named, or the only one with content."""
     try:
@@ -67,7 +75,9 @@ def workbook_rows(
     texts = [[cell if isinstance(cell, str) else "?" for cell in row] for row in rows]
     if not rows:
         return
-    titles, data_above = find_header(texts[:SAMPLE_LINES], set(map(fold, expected)) - {""}) if headed else (-1, False)
+    titles, data_above = (
+        find_header(texts[:SAMPLE_LINES], set(map(fold, expected)) - {""}) if has_header else (-1, False)
+    )
     if data_above:
         raise VerdictError(
             f"{name}, row {titles + 1}: the header has rows above it that may be data. "
@@ -75,16 +85,16 @@ def workbook_rows(
         )
     _number_wide_headings(texts, titles, merges)
     numbered = [str(column + 1) for column in range(max(map(len, rows)))]
-    header = column_names(texts[titles], f"{name}, row {titles + 1}") if headed else numbered
+    header = column_names(texts[titles], f"{name}, row {titles + 1}") if has_header else numbered
     _fill_down(rows, [merge for merge in merges if merge.rows.start > titles])
     for number in range(titles + 1, len(rows)):
         if not "".join(texts[number]).strip():
             continue
         place = f"{name}, row {number + 1}"
-        if headed and len(header) > 1 and repeats_header(texts[number][: len(header)], header):
+        if has_header and len(header) > 1 and repeats_header(texts[number][: len(header)], header):
             raise VerdictError(f"{place}: the header occurs again. Delete that row.")
-        if whole:
-            refuse_unheaded(texts[number], header, place)
+        if require_headings:
+            refuse_cells_without_heading(texts[number], header, place)
         cells = zip(header, [*rows[number], *[""] * len(header)], strict=False)
         yield place, {column: _with_column(cell, column) for column, cell in cells if column}
 
@@ -108,10 +118,10 @@ def _fill_down(rows: list[Cells], merges: list[_Merge]) -> None:
             row[column] = block[0][column]
 
 
-def _with_column(cell: str | Unreadable, column: str) -> str | Unreadable:
+def _with_column(cell: str | UnreadableCell, column: str) -> str | UnreadableCell:
     if isinstance(cell, str):
         return cell.replace("\r\n", "\n")
-    return Unreadable(f"the cell under {column!r} {cell.problem}")
+    return UnreadableCell(f"the cell under {column!r} {cell.problem}")
 
 
 def _chosen_sheet(sheets: Sheets, name: str, wanted: str | None) -> tuple[list[Cells], list[_Merge]]:
@@ -127,8 +137,8 @@ def _chosen_sheet(sheets: Sheets, name: str, wanted: str | None) -> tuple[list[C
     return (rows, list(sheets[found[0]].merges())) if any(map(any, rows)) else ([], [])
 
 
-def _error(code: object) -> Unreadable:
-    return Unreadable(f"holds the error {code}. Mend its formula, or format it as text and type it again.")
+def _error(code: object) -> UnreadableCell:
+    return UnreadableCell(f"holds the error {code}. Mend its formula, or format it as text and type it again.")
 
 
 def _xlsx(content: bytes) -> Sheets:
@@ -140,7 +150,7 @@ def _xlsx(content: bytes) -> Sheets:
     reader.read()
     values, formulas = reader.wb, load_workbook(BytesIO(content), read_only=True)
 
-    def text(cell: Any, written: Any) -> str | Unreadable:
+    def text(cell: Any, written: Any) -> str | UnreadableCell:
         if cell.data_type == "e":
             return _error(cell.value)
         if cell.value is None and cell.data_type == "n" and written.data_type == "f":
@@ -174,7 +184,7 @@ def _xls(content: bytes) -> Sheets:
 
     book = xlrd.open_workbook(file_contents=content, formatting_info=True, logfile=StringIO())
 
-    def text(cell: Any) -> str | Unreadable:
+    def text(cell: Any) -> str | UnreadableCell:
         value = bool(cell.value) if cell.ctype == xlrd.XL_CELL_BOOLEAN else cell.value
         if cell.ctype == xlrd.XL_CELL_ERROR:
             return _error(xlrd.error_text_from_code.get(value))
@@ -203,10 +213,12 @@ def _ods(content: bytes) -> Sheets:
 
 def _ods_rows(table: Element) -> Iterator[Cells]:
     def cells(row: Element) -> Cells:
-        return _expanded([(_ods_cell(cell), int(cell.get(f"{_TABLE}number-columns-repeated", 1))) for cell in row])
+        return _expand_repeats(
+            [(_ods_cell(cell), int(cell.get(f"{_TABLE}number-columns-repeated", 1))) for cell in row]
+        )
 
     rows = table.iter(f"{_TABLE}table-row")
-    return iter(_expanded([(cells(row), int(row.get(f"{_TABLE}number-rows-repeated", 1))) for row in rows]))
+    return iter(_expand_repeats([(cells(row), int(row.get(f"{_TABLE}number-rows-repeated", 1))) for row in rows]))
 
 
 def _ods_merges(table: Element) -> Iterator[_Merge]:
@@ -221,13 +233,13 @@ def _ods_merges(table: Element) -> Iterator[_Merge]:
         top += int(row.get(f"{_TABLE}number-rows-repeated", 1))
 
 
-def _expanded(runs: list[tuple[Any, int]]) -> list[Any]:
+def _expand_repeats(runs: list[tuple[Any, int]]) -> list[Any]:
     """Each item as often as it is repeated, without the empty ones that pad a sheet to a million rows."""
     used = max((index + 1 for index, (item, _) in enumerate(runs) if item), default=0)
     return [item for item, times in islice(runs, used) for _ in range(times)]
 
 
-def _ods_cell(cell: Element) -> str | Unreadable:
+def _ods_cell(cell: Element) -> str | UnreadableCell:
     text = "\n".join(map(_ods_text, cell.findall(f"{_TEXT}p")))
     if cell.get(_VALUE_TYPE) == "error":
         return _error(text)

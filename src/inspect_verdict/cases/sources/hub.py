@@ -32,7 +32,7 @@ def is_hub_url(location: object) -> bool:
 
 
 @contextmanager
-def _explained(repo: str, revision: str | None = None, path: str = "") -> Iterator[None]:
+def _explain_errors(repo: str, revision: str | None = None, path: str = "") -> Iterator[None]:
     from huggingface_hub import errors
 
     try:
@@ -71,7 +71,7 @@ def resolve(repo: str, revision: str | None) -> str:
 
     if revision and re.fullmatch(r"[0-9a-f]{40}", revision):
         return revision
-    with _explained(repo, revision):
+    with _explain_errors(repo, revision):
         return str(HfApi().dataset_info(repo, revision=revision).sha)
 
 
@@ -81,7 +81,7 @@ def list_files(repo: str, commit: str) -> list[str]:
 
     kept = cached_assets_path("inspect-verdict", repo, "files") / f"{commit}.json"
     if not kept.exists():
-        with _explained(repo, commit):
+        with _explain_errors(repo, commit):
             names = HfApi().list_repo_files(repo, repo_type="dataset", revision=commit)
         write_atomically(kept, msgspec.json.encode(names))
     return msgspec.json.decode(kept.read_bytes(), type=list[str])
@@ -93,7 +93,7 @@ def download(repo: str, revision: str | None, path: str) -> Path:
     path = posixpath.normpath(path)
     if path.startswith(("/", "../")):
         raise VerdictError(f"{path} is outside the dataset {repo}.")
-    with _explained(repo, revision, path):
+    with _explain_errors(repo, revision, path):
         return Path(hf_hub_download(repo, path, repo_type="dataset", revision=revision))
 
 
@@ -112,14 +112,14 @@ def open_file(repo: str, commit: str, path: str, stream: bool) -> BinaryIO:
     from huggingface_hub import HfFileSystem
 
     place = locate(repo, commit, path, stream)
-    with _explained(repo, commit, path):
+    with _explain_errors(repo, commit, path):
         return cast(BinaryIO, HfFileSystem().open(place, "rb") if is_hub_url(place) else open(place, "rb"))
 
 
 def existing_file(repo: str, revision: str | None, path: str) -> Path | None:
     from huggingface_hub import HfApi
 
-    with _explained(repo, revision, path):
+    with _explain_errors(repo, revision, path):
         exists = HfApi().file_exists(repo, path, repo_type="dataset", revision=revision)
     return download(repo, revision, path) if exists else None
 
@@ -128,7 +128,7 @@ def upload(repo: str, branch: str | None, files: Mapping[str, bytes | str], mess
     """Commit contents or local files, and give the commit. A repository that does not exist is created."""
     from huggingface_hub import CommitOperationAdd, HfApi
 
-    with _explained(repo, branch):
+    with _explain_errors(repo, branch):
         api = HfApi()
         if not api.repo_exists(repo, repo_type="dataset"):
             api.create_repo(repo, repo_type="dataset", private=not public)

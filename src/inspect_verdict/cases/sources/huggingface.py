@@ -19,7 +19,7 @@ from inspect_verdict.base import VerdictError, clip, listing, redact, suggest
 from inspect_verdict.cases.formats.arrow import batch_rows, without_padding
 from inspect_verdict.cases.formats.tables import is_table
 from inspect_verdict.cases.sources.card import Contents, Layout, Loader
-from inspect_verdict.cases.values import decoded
+from inspect_verdict.cases.values import parse_cell
 
 _LOADERS = ("csv", "json", "parquet", "arrow", "text")
 _NOT_OPTIONS = {"name", "version", "data_dir", "data_files", "description", "features"}
@@ -50,14 +50,14 @@ def dataset_rows(dataset: Any, label_names: bool) -> Iterator[Any]:
         return (row for row in dataset)
     else:
         rows = _arrow_rows(dataset)
-    return _with_meaning(rows, dataset, label_names)
+    return _apply_features(rows, dataset, label_names)
 
 
 def _arrow_rows(dataset: Any) -> Iterator[Any]:
     return (row for batch in dataset.with_format("arrow").iter(1000) for row in batch_rows(batch))
 
 
-def _with_meaning(rows: Iterator[Any], dataset: Any, label_names: bool) -> Iterator[Any]:
+def _apply_features(rows: Iterator[Any], dataset: Any, label_names: bool) -> Iterator[Any]:
     if not dataset.features:
         return rows
     rows = without_padding(rows, dataset.features.arrow_schema)
@@ -75,7 +75,7 @@ def _converter(feature: Any, label_names: bool) -> Convert | None:
         names = dict(enumerate(feature.names)) | {-1: None}
         return lambda value: names.get(value, value)
     if isinstance(feature, datasets.Json):
-        return decoded
+        return parse_cell
     if isinstance(feature, Mapping):
         parts = {key: part for key, item in feature.items() if (part := _converter(item, label_names))}
         if parts:
@@ -111,7 +111,7 @@ def _relative(files: Iterable[str], folder: str) -> tuple[str, ...]:
 
 def apply_card(name: str, folder: str, config: str | None, wanted: Sequence[str]) -> Contents:
     """The files and the loader that `load_dataset(folder, config)` would use. No data file is opened."""
-    with _explained(name, folder):
+    with _explain_errors(name, folder):
         configs = _configs(folder)
         for entry in configs.values():
             _refuse_outside([entry.get("data_dir"), entry.get("data_files")])
@@ -163,26 +163,26 @@ def loaded_rows(name: str, loader: Loader, files: Sequence[str], label_names: bo
     # A manifest can come from anywhere, and any other name would be looked up on the Hub.
     if loader.name not in _LOADERS or loader.options.keys() & _NOT_OPTIONS:
         raise VerdictError(f"{name} cannot be read with the loader {loader.name!r} and these options.")
-    with TemporaryDirectory() as cache, _explained(name, cache):
+    with TemporaryDirectory() as cache, _explain_errors(name, cache):
         options = loader.options | overrides
         if filters := options.get("filters"):
-            options["filters"] = _tupled(filters)
+            options["filters"] = _filters_as_tuples(filters)
         features = loader.features and datasets.Features.from_dict(loader.features)
         paths = [file if "://" in file else glob.escape(file) for file in files]
         builder = datasets.load_dataset_builder(
             loader.name, data_files={"train": paths}, features=features, cache_dir=cache, **options
         )
         stream = builder.as_streaming_dataset("train")
-        yield from _with_meaning(_arrow_rows(stream), stream, label_names)
+        yield from _apply_features(_arrow_rows(stream), stream, label_names)
 
 
-def _tupled(filters: list[Any]) -> Any:
+def _filters_as_tuples(filters: list[Any]) -> Any:
     """YAML and JSON have no tuples, and Arrow tells a condition from a group of them by that type."""
-    return tuple(filters) if isinstance(filters[0], str) else list(map(_tupled, filters))
+    return tuple(filters) if isinstance(filters[0], str) else list(map(_filters_as_tuples, filters))
 
 
 @contextmanager
-def _explained(name: str, scratch: str) -> Iterator[None]:
+def _explain_errors(name: str, scratch: str) -> Iterator[None]:
     """Datasets passes on the errors of pandas, Arrow and YAML as they come."""
     try:
         yield

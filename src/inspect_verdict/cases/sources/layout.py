@@ -30,7 +30,7 @@ def split_files(
     if any(map(_declares_data, cards.items())):
         from inspect_verdict.cases.sources.huggingface import apply_card
 
-        with _outline(paths, cards) as folder:
+        with _placeholder_folder(paths, cards) as folder:
             contents = apply_card(name, folder, config, wanted)
     elif config not in (None, "default"):
         raise VerdictError(f"{name} has no config {config!r}. {suggest(str(config), ())}")
@@ -51,7 +51,7 @@ def _declares_data(card: tuple[str, bytes]) -> bool:
 
 
 @contextmanager
-def _outline(paths: Collection[str], contents: dict[str, bytes]) -> Iterator[str]:
+def _placeholder_folder(paths: Collection[str], contents: dict[str, bytes]) -> Iterator[str]:
     """A folder of empty files with these names, since Datasets matches patterns only against a file system."""
     with TemporaryDirectory() as scratch:
         folder = Path(scratch, "dataset").resolve()
@@ -74,7 +74,7 @@ def _without_card(name: str, paths: Collection[str], wanted: Sequence[str]) -> L
 
     from inspect_verdict.cases.sources.huggingface import files_by_name
 
-    with _outline(data, {}) as folder:
+    with _placeholder_folder(data, {}) as folder:
         found, lumped = files_by_name(folder)
     layout: Layout = {}
     for split, files in {} if lumped and named else found.items():

@@ -16,10 +16,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from inspect_verdict.base import VerdictError, files_under, is_url, open_binary, read_bytes, read_error, redact, suggest
-from inspect_verdict.cases.assertions import HEADINGS
+from inspect_verdict.cases.fields.assertions import HEADINGS
+from inspect_verdict.cases.fields.media import Fetch
 from inspect_verdict.cases.formats.tables import NAMED_TABLES, TABLES, WORKBOOKS, is_table, rows_in, suffix_of
 from inspect_verdict.cases.mapping import Columns, RowMapping
-from inspect_verdict.cases.media import Fetch
 from inspect_verdict.cases.sources import hub
 from inspect_verdict.cases.sources.card import Layout, Loader
 from inspect_verdict.cases.sources.layout import split_files
@@ -57,13 +57,13 @@ class DataSource(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=
 
 
 @dataclass(frozen=True)
-class Data:
+class OpenedSource:
     """An open source: for each split, either its files or its rows in memory."""
 
     source: DataSource
     files: Layout
     objects: Mapping[str, Any]
-    passed_over: Sequence[str] = ()
+    skipped_files: Sequence[str] = ()
     """Tables in a folder that are in no split."""
     sizes: Mapping[str, int] = field(default_factory=dict)
     """The number of rows that the dataset's card declares for each split."""
@@ -113,7 +113,7 @@ class Data:
         source, wanted = self.source, columns.names if columns else ()
         asserting = columns is not None and columns.assertions
         fetch = self._fetcher(posixpath.dirname(path) if source.hub else os.path.dirname(path))
-        name = f"{source.hub}/{path}" if source.hub else path if is_url(path) else _nearby(path)
+        name = f"{source.hub}/{path}" if source.hub else path if is_url(path) else _relative_to_cwd(path)
         try:
             with self._open(path) as file:
                 if suffix_of(path) == ".parquet":
@@ -147,7 +147,7 @@ def _converter(label_names: bool, schema: Any) -> Callable[[Any], Any]:
     return schema_converter(schema, label_names)
 
 
-def open_source(given: Any, settings: DataSource, wanted: Sequence[str]) -> Data:
+def open_source(given: Any, settings: DataSource, wanted: Sequence[str]) -> OpenedSource:
     """Open what a user names as a source. Data that has no splits is the one that is `wanted`, or else `test`."""
     if not isinstance(given, str | os.PathLike):
         return _in_memory(given, DataSource(limit=settings.limit), wanted)
@@ -162,7 +162,7 @@ def open_source(given: Any, settings: DataSource, wanted: Sequence[str]) -> Data
     return _at_path(location, settings, wanted)
 
 
-def reopen(source: DataSource, wanted: Sequence[str], copy: Any = None, revision: str | None = None) -> Data:
+def reopen(source: DataSource, wanted: Sequence[str], copy: Any = None, revision: str | None = None) -> OpenedSource:
     """Open a manifest's source; or in its place a copy, or another revision."""
     settings = DataSource(
         config=source.config,
@@ -174,7 +174,11 @@ def reopen(source: DataSource, wanted: Sequence[str], copy: Any = None, revision
     )
     if copy is None and source.hub:
         below = "" if source.within in (None, ".") else str(source.within)
-        return _on_hub(replace(settings, hub=source.hub), below, wanted) if revision else Data(source, source.files, {})
+        return (
+            _on_hub(replace(settings, hub=source.hub), below, wanted)
+            if revision
+            else OpenedSource(source, source.files, {})
+        )
     if copy is None:
         if source.path is None:
             raise VerdictError(
@@ -191,13 +195,13 @@ def reopen(source: DataSource, wanted: Sequence[str], copy: Any = None, revision
         settings = replace(settings, sheet=source.sheet if suffix_of(root) in WORKBOOKS else None)
         clone = {split: tuple(os.path.join(root, file) for file in source.files.get(split, ())) for split in wanted}
         if all(files and all(map(os.path.isfile, files)) for files in clone.values()):
-            return Data(replace(settings, path=root, loader=source.loader), clone, {})
+            return OpenedSource(replace(settings, path=root, loader=source.loader), clone, {})
         if not os.path.exists(os.path.join(root, "README.md")):
             settings = replace(settings, config=None)
     return open_source(copy, settings, wanted)
 
 
-def with_current_layout(data: Data, wanted: Sequence[str]) -> Data:
+def with_current_layout(data: OpenedSource, wanted: Sequence[str]) -> OpenedSource:
     """Resolve the Hub source of a version 1 manifest again, to the files that Datasets would read.
 
     That version never applied the card, nor read files compressed other than by gzip. It does not say whether a whole
@@ -228,13 +232,13 @@ def _names_a_repository(location: str, settings: DataSource) -> bool:
     return bool(settings.config or settings.revision) or not os.path.isdir(location.partition("/")[0])
 
 
-def _on_hub(source: DataSource, below: str, wanted: Sequence[str]) -> Data:
+def _on_hub(source: DataSource, below: str, wanted: Sequence[str]) -> OpenedSource:
     repo = source.hub or ""
     commit = hub.resolve(repo, source.revision)
     paths = hub.list_files(repo, commit)
     loader, sizes = None, dict[str, int]()
     if below in paths:
-        files: Layout = {_lone_split(below, wanted): (below,)}
+        files: Layout = {_single_split_name(below, wanted): (below,)}
     else:
         prefix = below and f"{below}/"
         inside = [path.removeprefix(prefix) for path in paths if path.startswith(prefix)]
@@ -245,10 +249,12 @@ def _on_hub(source: DataSource, below: str, wanted: Sequence[str]) -> Data:
         layout, loader, sizes = split_files(f"{repo}/{below}".rstrip("/"), inside, read, source.config, wanted)
         files = {split: tuple(prefix + path for path in found) for split, found in layout.items()}
     kept = {split: found for split, found in files.items() if not wanted or split in wanted}
-    return Data(replace(source, commit=commit, within=below or ".", files=kept, loader=loader), files, {}, (), sizes)
+    return OpenedSource(
+        replace(source, commit=commit, within=below or ".", files=kept, loader=loader), files, {}, (), sizes
+    )
 
 
-def _at_path(location: str, settings: DataSource, wanted: Sequence[str]) -> Data:
+def _at_path(location: str, settings: DataSource, wanted: Sequence[str]) -> OpenedSource:
     if is_url(location):
         parts = urlsplit(location)
         if parts.query or parts.fragment or parts.password or (parts.username and parts.scheme.startswith("http")):
@@ -262,7 +268,7 @@ def _at_path(location: str, settings: DataSource, wanted: Sequence[str]) -> Data
     source = replace(settings, path=root)
     paths = None if is_url(root) and suffix_of(root) else files_under(root)
     if paths is None:
-        return Data(source, {_lone_split(location, wanted): (root,)}, {})
+        return OpenedSource(source, {_single_split_name(location, wanted): (root,)}, {})
     if "dataset_dict.json" in paths or {"state.json", "dataset_info.json"} <= set(paths):
         from inspect_verdict.cases.sources.huggingface import saved_dataset
 
@@ -270,19 +276,19 @@ def _at_path(location: str, settings: DataSource, wanted: Sequence[str]) -> Data
     join: Callable[[str], str] = partial(posixpath.join if is_url(root) else os.path.join, root)
     paths = [path for path in paths if "/" in path or not _is_manifest(join(path))]
     layout, loader, sizes = split_files(location, paths, lambda path: read_bytes(join(path)), source.config, wanted)
-    passed_over = [] if source.config else sorted(set(filter(is_table, paths)).difference(*layout.values()))
+    skipped_files = [] if source.config else sorted(set(filter(is_table, paths)).difference(*layout.values()))
     joined = {split: tuple(map(join, files)) for split, files in layout.items()}
-    return Data(replace(source, loader=loader), joined, {}, passed_over, sizes)
+    return OpenedSource(replace(source, loader=loader), joined, {}, skipped_files, sizes)
 
 
-def _in_memory(given: Any, source: DataSource, wanted: Sequence[str]) -> Data:
-    splits = given if isinstance(given, Mapping) else {_lone_split(str(source), wanted): given}
+def _in_memory(given: Any, source: DataSource, wanted: Sequence[str]) -> OpenedSource:
+    splits = given if isinstance(given, Mapping) else {_single_split_name(str(source), wanted): given}
     if not splits or any(isinstance(rows, str | Mapping) or not isinstance(rows, Iterable) for rows in splits.values()):
         raise VerdictError("A source is a path, a Hub name, a Dataset, a list of rows or cases, or a dict of splits.")
-    return Data(source, {}, {str(split): rows for split, rows in splits.items()})
+    return OpenedSource(source, {}, {str(split): rows for split, rows in splits.items()})
 
 
-def _lone_split(name: str, wanted: Sequence[str]) -> str:
+def _single_split_name(name: str, wanted: Sequence[str]) -> str:
     if len(wanted) > 1:
         raise VerdictError(f"{name} is one split, so it cannot be {' and '.join(wanted)}. Name one with --split.")
     return wanted[0] if wanted else "test"
@@ -300,5 +306,5 @@ def _is_manifest(path: str) -> bool:
         return MANIFEST_MARK in file.read(128)
 
 
-def _nearby(path: str) -> str:
+def _relative_to_cwd(path: str) -> str:
     return path.removeprefix(os.getcwd() + os.sep)

@@ -8,7 +8,7 @@ from inspect_verdict.decide.calibration.sampling import answered_trials
 from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.evidence import Check, Report
 from inspect_verdict.judges import ORDERS
-from inspect_verdict.judging import Verdict, member_path, read
+from inspect_verdict.judging import Verdict, decode_evaluation, member_path
 
 
 class BothOrders(NamedTuple):
@@ -35,7 +35,7 @@ def from_pairwise(report: Report, card: Scorecard, check: Check) -> Iterator[Bot
     attempts = [attempt for case, trials in answered_trials(card.run).items() if case in sources for attempt in trials]
     for attempt, detail in report.details(attempts):
         stored = next((score.verdict for score in detail.scores if score.scorer == check.scorer), None)
-        parts = dict(_parts(check.scorer, read(stored.encode())[0].verdict)) if stored else {}
+        parts = dict(_parts(check.scorer, decode_evaluation(stored.encode())[0].verdict)) if stored else {}
         children = parts[check.name].judgment.checks if check.name in parts else {}
         won = [
             children[order].label == places[0]

@@ -13,7 +13,7 @@ from inspect_verdict.decide.policy.models import AcceptancePolicy, TrialScope
 from inspect_verdict.decide.scorecard.meaning import Meaning
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Cause, History, Outcome, unmeasured
 from inspect_verdict.evidence import Fault, Result, Score
-from inspect_verdict.judging import STOCK_WORDS, Status
+from inspect_verdict.judging import INSPECT_SCORE_VALUES, Status
 from inspect_verdict.stats import reducer_named
 
 _PRECEDENCE = {cause: rank for rank, cause in enumerate(Cause)}
@@ -190,7 +190,7 @@ class CheckReader(Reader):
             return float(score.status is Status.PASS) if score.status.measured else None
         if score.value is None:
             return 0.0 if score.fault is Fault.COMPOUND else None
-        return value if isinstance(value := _plain(score.value), float) else STOCK_WORDS.get(value, 0.0)
+        return value if isinstance(value := _plain(score.value), float) else INSPECT_SCORE_VALUES.get(value, 0.0)
 
     def _overruled(self, passed: bool, logged: float | str | None) -> CaseResult:
         """The result of a labelled attempt.
@@ -222,7 +222,7 @@ class CheckReader(Reader):
         if logged is None:
             return unmeasured(Cause.UNSCORED)
         value = _plain(logged)
-        number = value if isinstance(value, float) else STOCK_WORDS.get(value)
+        number = value if isinstance(value, float) else INSPECT_SCORE_VALUES.get(value)
         if value in self._failing or value in (self._passing or ()):
             passed = value not in self._failing
             return _measured(passed, float(passed != self._lower) if number is None else number)

@@ -8,8 +8,8 @@ from msgspec import Meta
 
 from inspect_verdict.base import VerdictError
 from inspect_verdict.judges.files.equivalence import parse_xml
-from inspect_verdict.judges.files.workspace import check_relative_path, content_of, run_command
-from inspect_verdict.judges.options import Positive, Text, Texts, checked
+from inspect_verdict.judges.files.workspace import check_relative_path, read_workspace_file, run_command
+from inspect_verdict.judges.options import Positive, Text, Texts, validate_options
 from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 Points = Annotated[float, Meta(ge=0, le=100)]
@@ -17,7 +17,7 @@ _BASELINE_KEY = "baseline_coverage"
 _FULL_GAIN = 50
 
 
-@checked
+@validate_options
 def coverage_kept(
     baseline: float | Text | None = None,
     max_drop: Points = 5.0,
@@ -41,7 +41,7 @@ def coverage_kept(
     return _coverage("coverage_kept", {"max_drop": max_drop}, decide, baseline, report, run, timeout)
 
 
-@checked
+@validate_options
 def coverage_improved(
     baseline: float | Text | None = None,
     floor: Points = 0.0,
@@ -94,7 +94,7 @@ def _coverage(
             ran = await run_command(trial, run, 0, timeout) if ran.passed else ran
             if not ran.passed:
                 return Judgment.error(f"Coverage was not measured. {ran.reasoning}")
-        if (content := await content_of(trial, report)) is None:
+        if (content := await read_workspace_file(trial, report)) is None:
             return Judgment.error(f"There is no coverage report at {report}.")
         after = _line_coverage(content)
         judgment = decide(before, after, f"Line coverage went from {float(before):.4g}% to {float(after):.4g}%")

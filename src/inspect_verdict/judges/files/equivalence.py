@@ -11,11 +11,11 @@ if TYPE_CHECKING:
     from xml.etree.ElementTree import Element
 
 
-class Malformed(ValueError):
+class MalformedFile(ValueError):
     """The content is not of the format that its name promises."""
 
 
-def meaning(name: str, content: bytes, *, xml_order: bool = True) -> object:
+def canonical_form(name: str, content: bytes, *, xml_order: bool = True) -> object:
     """What is left of a file without its layout, to compare with `same_value`. The format comes from `name`."""
     readers: dict[str, Callable[[bytes], object]] = {
         ".json": lambda data: DECODER.decode(data.decode("utf-8-sig")),
@@ -28,7 +28,7 @@ def meaning(name: str, content: bytes, *, xml_order: bool = True) -> object:
     try:
         return readers.get(PurePosixPath(name).suffix.lower(), _words)(content)
     except (ValueError, SyntaxError, RecursionError) as error:
-        raise Malformed(" ".join(str(error).split())) from error
+        raise MalformedFile(" ".join(str(error).split())) from error
 
 
 def parse_xml(content: bytes) -> "Element":

@@ -8,7 +8,7 @@ from msgspec import Meta
 
 from inspect_verdict.base import VerdictError, count, redact
 from inspect_verdict.judges.files.pipes import CUT_OFF, has_pipe, negates_pipe, shell_arguments
-from inspect_verdict.judges.options import Positive, Text, Texts, checked, compiled
+from inspect_verdict.judges.options import Positive, Text, Texts, compile_pattern, validate_options
 from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 _CANNOT_RUN = (126, 127)
@@ -24,7 +24,7 @@ def check_relative_path(judge: str, path: str) -> str:
     return path
 
 
-async def content_of(trial: Trial, path: str) -> bytes | None:
+async def read_workspace_file(trial: Trial, path: str) -> bytes | None:
     """Read a file of the workspace, or give None if there is none. One that cannot be read raises."""
     try:
         return await trial.workspace.read(path)
@@ -32,7 +32,7 @@ async def content_of(trial: Trial, path: str) -> bytes | None:
         return None
 
 
-@checked
+@validate_options
 def file_exists(path: Text) -> Judge:
     """Passes when `path` is a file in the workspace.
 
@@ -42,13 +42,13 @@ def file_exists(path: Text) -> Judge:
     check_relative_path("file_exists", path)
 
     async def judge(trial: Trial) -> Judgment:
-        found = await content_of(trial, path) is not None
+        found = await read_workspace_file(trial, path) is not None
         return Judgment.of(found, f"{path} exists." if found else f"There is no file {path}.")
 
     return Judge(Description("file_exists", 1, {"path": path}), judge)
 
 
-@checked
+@validate_options
 def file_content(
     path: Text, equals: str | None = None, contains: Text | None = None, pattern: Text | None = None
 ) -> Judge:
@@ -63,10 +63,10 @@ def file_content(
     check_relative_path("file_content", path)
     if equals is None and contains is None and pattern is None:
         raise VerdictError("file_content: give equals, contains or pattern.")
-    expression = None if pattern is None else compiled("file_content", pattern, re.MULTILINE)
+    expression = None if pattern is None else compile_pattern("file_content", pattern, re.MULTILINE)
 
     async def judge(trial: Trial) -> Judgment:
-        if (content := await content_of(trial, path)) is None:
+        if (content := await read_workspace_file(trial, path)) is None:
             return Judgment.of(False, f"There is no file {path}.")
         text = content.decode("utf-8-sig")
         if equals is not None and text != equals:
@@ -82,7 +82,7 @@ def file_content(
     return Judge(Description("file_content", 1, options), judge)
 
 
-@checked
+@validate_options
 def command(run: Texts, exit_code: Annotated[int, Meta(ge=0, le=255)] = 0, timeout: Positive = 120) -> Judge:
     """Passes when a command, run in the workspace, ends with the expected code.
 
@@ -98,7 +98,7 @@ def command(run: Texts, exit_code: Annotated[int, Meta(ge=0, le=255)] = 0, timeo
     return Judge(Description("command", 2, {"run": run, "exit_code": exit_code, "timeout": timeout}), judge)
 
 
-@checked
+@validate_options
 def build(run: Texts, timeout: Positive = 600) -> Judge:
     """Passes when a build or test command succeeds.
 

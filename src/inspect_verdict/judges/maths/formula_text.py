@@ -10,7 +10,7 @@ from inspect_verdict.judges.answers import (
     MarkedAnswer,
     earlier_answer,
     marked_answers,
-    second_thoughts,
+    text_after_retraction,
 )
 from inspect_verdict.judges.maths.numerals import with_digits
 
@@ -48,13 +48,15 @@ def final_formulas(text: str) -> list[Formula]:
     """List the formulas that may be the answer: the marked one or, with no mark, those of the closing sentence."""
     marked = marked_answers(text)
     for answer in marked:
-        if found := _marked(answer):
+        if found := _formulas_after_mark(answer):
             earlier = earlier_answer(text)
-            rivals = _last(_sentences(second_thoughts(text)[-_TAIL:])) + (_marked(earlier) if earlier else [])
+            rivals = _last(_sentences(text_after_retraction(text)[-_TAIL:])) + (
+                _formulas_after_mark(earlier) if earlier else []
+            )
             return list(dict.fromkeys(found + rivals))
     if marked and marked[-1].final:
         return []
-    return _last(_sentences(text[-_TAIL:])) or _lone(marked[0].text if marked else text)
+    return _last(_sentences(text[-_TAIL:])) or _formula_without_digits(marked[0].text if marked else text)
 
 
 def target_formula(target: str) -> str:
@@ -73,15 +75,15 @@ def without_subject(formula: Formula, asked: str) -> Formula:
     return replace(formula, text=value.strip()) if is_asked else formula
 
 
-def _marked(answer: MarkedAnswer) -> list[Formula]:
+def _formulas_after_mark(answer: MarkedAnswer) -> list[Formula]:
     if answer.boxed:
         return [Formula(answer.text)] if answer.text else []
     # After "the answer is", a closing "!" is an exclamation.
     text = answer.text if answer.final else re.sub(r"(?<=\d)!\Z", ".", answer.text)
-    return next(iter(_sentences(text)), []) or (_lone(text) if answer.final else [])
+    return next(iter(_sentences(text)), []) or (_formula_without_digits(text) if answer.final else [])
 
 
-def _lone(text: str) -> list[Formula]:
+def _formula_without_digits(text: str) -> list[Formula]:
     """An answer with no digit in it, such as "even" or "x + y", if there is nothing else beside it."""
     text = text.strip(" \n*.") if len(text) < _TAIL else ""
     is_prose = re.search(r"[^\W\d]\W{0,2} [^\W\d]{2}", text) or re.search(rf"(?i){DENIAL}\s", text)

@@ -5,10 +5,10 @@ from typing import Annotated
 from msgspec import Meta
 
 from inspect_verdict.base import clip
-from inspect_verdict.judges.answers import gives_up, without_confidence
+from inspect_verdict.judges.answers import declines_to_answer, without_confidence
 from inspect_verdict.judges.maths.formula_text import Formula, final_formulas, target_formula, without_subject
 from inspect_verdict.judges.maths.math_pool import Equality, compare_formulas
-from inspect_verdict.judges.options import checked
+from inspect_verdict.judges.options import validate_options
 from inspect_verdict.judges.prompts import question
 from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
@@ -23,7 +23,7 @@ _BEST_FIRST = (
 """One equal target is enough, and an answer is wrong only if it is known to differ from every target."""
 
 
-@checked
+@validate_options
 def math(timeout: Annotated[float, Meta(gt=0, le=3600)] = 10.0) -> Judge:
     """Passes when the final answer is mathematically equal to a target: LaTeX, a fraction, an interval or a set.
 
@@ -56,7 +56,7 @@ def math(timeout: Annotated[float, Meta(gt=0, le=3600)] = 10.0) -> Judge:
             return Judgment.abstain(f"The target cannot be read as mathematics: {expected}")
         if not answers:
             return Judgment.of(False, "The answer holds no number or formula.")
-        if outcomes == {Equality.EQUAL} and gives_up(trial.output):
+        if outcomes == {Equality.EQUAL} and declines_to_answer(trial.output):
             return Judgment.abstain(f"{reasoning} The reply also says that it cannot answer.")
         if outcomes in ({Equality.EQUAL}, {Equality.DIFFERENT}):
             return Judgment.of(Equality.EQUAL in outcomes, reasoning)

@@ -45,7 +45,7 @@ _REWRITES: tuple[tuple[str, Any], ...] = (
     (r"(?<![\w^.])(\d+|\\[dt]?frac\{\d+\}\{\d+\}) ?(?=[(\[]|\\left[(\[]|\\binom|\\lfloor|\\lceil)", r"\1\\cdot "),
     (r"\) ?(?=[(\d]|\\left\(|\\[dt]?frac)", r")\\cdot "),
     (r"(?<![\w^. ])(\d+)(?=\{\d)", r"\1\\cdot "),
-    (r"(\d*)\.(\d*)\\overline\{(\d+)\}", lambda found: _repeating(*found.groups())),
+    (r"(\d*)\.(\d*)\\overline\{(\d+)\}", lambda found: _repeating_decimal(*found.groups())),
 )
 _OTHER_READINGS: tuple[tuple[str, Any], ...] = (
     # A column or a row as a tuple, degrees as radians, a percentage as its figure, and no constant of integration.
@@ -197,7 +197,7 @@ def _parse(formula: str) -> Any:
     return found[0] if found else None
 
 
-def _repeating(whole: str, fixed: str, cycle: str) -> str:
+def _repeating_decimal(whole: str, fixed: str, cycle: str) -> str:
     """A repeating decimal as a fraction."""
     numerator = int(whole + fixed + cycle) - int(f"0{whole}{fixed}")
     return f"\\frac{{{numerator}}}{{{'9' * len(cycle)}{'0' * len(fixed)}}}"

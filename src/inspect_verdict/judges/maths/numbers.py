@@ -10,18 +10,18 @@ from msgspec import Meta
 
 from inspect_verdict.base import clip
 from inspect_verdict.judges.answers import (
-    GIVES_UP,
+    REFUSAL,
     MarkedAnswer,
+    declines_to_answer,
     earlier_answer,
-    gives_up,
     marked_answers,
     opens_with_mark,
-    second_thoughts,
+    text_after_retraction,
     without_confidence,
 )
 from inspect_verdict.judges.maths.measures import need_converting
 from inspect_verdict.judges.maths.numerals import Doubt, WrittenNumber, numbers_in, plain_notation, with_digits
-from inspect_verdict.judges.options import checked
+from inspect_verdict.judges.options import validate_options
 from inspect_verdict.judges.prompts import question
 from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
@@ -52,7 +52,7 @@ _LIMITS = (
 _MOST_SENTENCES = 200
 
 
-@checked
+@validate_options
 def numeric(tolerance: Annotated[float, Meta(ge=0, le=1e300)] = 0.0) -> Judge:
     """Passes when the plain number that the answer settles on is a target. It abstains on a formula: use `math`.
 
@@ -72,11 +72,13 @@ def numeric(tolerance: Annotated[float, Meta(ge=0, le=1e300)] = 0.0) -> Judge:
             return number.value is not None and any(abs(number.value - value) <= allowed for value in values)
 
         asked = question(trial.case)
-        answers = [_as_asked(answer, asked) for answer in _answers(without_confidence(trial.output))]
+        answers = [
+            _accept_requested_limit(answer, asked) for answer in _candidate_answers(without_confidence(trial.output))
+        ]
         if len(answers) > 1:
-            answers = _asked_for(answers, asked, is_right)
+            answers = _narrow_by_question(answers, asked, is_right)
         judgment = _judgment(answers, [answer for answer in answers if is_right(answer)], targets)
-        if judgment.passed and gives_up(trial.output):
+        if judgment.passed and declines_to_answer(trial.output):
             return Judgment.abstain(f"{judgment.reasoning} The reply also says that it cannot answer.")
         if judgment.passed is False and len(targets) < len(trial.case.target):
             return Judgment.abstain(f"{judgment.reasoning} Another target is not a plain number. {_USE_MATH}")
@@ -85,7 +87,7 @@ def numeric(tolerance: Annotated[float, Meta(ge=0, le=1e300)] = 0.0) -> Judge:
     return Judge(Description("numeric", 2, {"tolerance": tolerance}), judge)
 
 
-def _as_asked(answer: WrittenNumber, asked: str) -> WrittenNumber:
+def _accept_requested_limit(answer: WrittenNumber, asked: str) -> WrittenNumber:
     """Take a limit for a plain answer if the question asks for that limit, as "At least how many?" does."""
     if answer.doubt is not Doubt.LIMIT:
         return answer
@@ -94,7 +96,7 @@ def _as_asked(answer: WrittenNumber, asked: str) -> WrittenNumber:
     return replace(answer, doubt=None) if fits else answer
 
 
-def _asked_for(
+def _narrow_by_question(
     answers: list[WrittenNumber], asked: str, is_right: Callable[[WrittenNumber], bool]
 ) -> list[WrittenNumber]:
     """Those of several numbers that the question leaves as its answer."""
@@ -127,12 +129,12 @@ def _judgment(answers: list[WrittenNumber], right: list[WrittenNumber], targets:
     reasoning = f"Read {read}; expected {' or '.join(target.written for target in targets)}."
     if any(all(need_converting(answer.measure, target.measure) for target in targets) for answer in right or answers):
         return Judgment.abstain(f"{reasoning} Their units differ, and none is converted.")
-    if not right and (_as_share(answers, targets) or _as_share(targets, answers)):
+    if not right and (_equal_as_percentage(answers, targets) or _equal_as_percentage(targets, answers)):
         return Judgment.abstain(f"{reasoning} They agree only if the percentage is meant as a share of 1.")
     return Judgment.of(bool(right), reasoning)
 
 
-def _as_share(percentages: Iterable[WrittenNumber], others: Iterable[WrittenNumber]) -> bool:
+def _equal_as_percentage(percentages: Iterable[WrittenNumber], others: Iterable[WrittenNumber]) -> bool:
     shares = {one.value / 100 for one in percentages if one.value and one.written.endswith("%")}
     return any(other.value in shares and not other.written.endswith("%") for other in others)
 
@@ -143,26 +145,28 @@ def _target(text: str) -> WrittenNumber | None:
     stated = marked[0].text if marked else text
     if "=" in re.sub(r"\A\W?[a-zA-Z] ?=", "", stated) or re.search(r"\d!", stated):
         return None
-    found = _answers(text)
+    found = _candidate_answers(text)
     return found[0] if len(found) == 1 and not found[0].doubt else None
 
 
-def _answers(text: str) -> list[WrittenNumber]:
+def _candidate_answers(text: str) -> list[WrittenNumber]:
     """The numbers that may be the answer: those after its mark or, with none, those of the closing sentence."""
     marked = marked_answers(text)
     for answer in marked:
-        if found := _marked(answer):
+        if found := _numbers_after_mark(answer):
             bare = answer.boxed or re.match(r"(?:about |approximately )?\W{0,4}\d", answer.text)
             is_label = (re.match(r"1[.)] ", answer.text) and "\n2" in text) or (not bare and opens_with_mark(text))
             earlier = earlier_answer(text)
-            rivals = _closing(text if is_label else second_thoughts(text)) + (_marked(earlier) if earlier else [])
+            rivals = _numbers_in_last_sentence(text if is_label else text_after_retraction(text)) + (
+                _numbers_after_mark(earlier) if earlier else []
+            )
             return list(dict.fromkeys(found + rivals))
     if marked and marked[-1].final:
         return []
-    return _closing(text if re.search(r"\d", text) else with_digits(text.strip()))
+    return _numbers_in_last_sentence(text if re.search(r"\d", text) else with_digits(text.strip()))
 
 
-def _marked(answer: MarkedAnswer) -> list[WrittenNumber]:
+def _numbers_after_mark(answer: MarkedAnswer) -> list[WrittenNumber]:
     text = plain_notation(answer.text).strip()
     text = text if re.search(r"\d", text) else with_digits(text)
     if answer.boxed or (re.fullmatch(r"\d+!", text) and answer.final):
@@ -172,28 +176,28 @@ def _marked(answer: MarkedAnswer) -> list[WrittenNumber]:
         ):
             return [WrittenNumber(clip(answer.text, 60), None, Doubt.FORMULA)]
         # Between dollar signs, "5!" is no exclamation.
-        return _concluded(f"${text}$")
+        return _concluding_numbers(f"${text}$")
     leading = _LEADING.match(text)
     parts = [leading[0]] if leading else _SENTENCE_END.split(_CITATION.sub("", text))
-    return next(filter(None, map(_stated, parts)), [])
+    return next(filter(None, map(_stated_numbers, parts)), [])
 
 
-def _closing(text: str) -> list[WrittenNumber]:
+def _numbers_in_last_sentence(text: str) -> list[WrittenNumber]:
     uncited = _CITATION.sub("", text)
     sentences = _SENTENCE_END.split(plain_notation(uncited if re.search(r"\d", uncited) else text))
-    telling = [one for one in sentences if re.search(r"\d", one) or GIVES_UP.search(one) or _FORMULA_SIGN.search(one)]
+    telling = [one for one in sentences if re.search(r"\d", one) or REFUSAL.search(one) or _FORMULA_SIGN.search(one)]
     noted: list[WrittenNumber] = []
     for sentence in reversed(telling[-_MOST_SENTENCES:]):
-        if GIVES_UP.search(sentence):
+        if REFUSAL.search(sentence):
             break
         # "Of the 7 birds, three remain" puts forward both. "One" is too often no count at all.
         if last := re.match(r"(?s).*\d", sentence):
             sentence = last[0] + with_digits(re.sub(r"(?i)(?<!-)\bone\b", "a", sentence[last.end() :]))
         # A closing "Note: ..." may only add to the answer before it.
         if _NOTE.match(sentence):
-            noted += _stated(sentence)
-        elif found := _stated(sentence):
-            if _breaks_off(text, sentence, found[-1]):
+            noted += _stated_numbers(sentence)
+        elif found := _stated_numbers(sentence):
+            if _stops_mid_calculation(text, sentence, found[-1]):
                 return [WrittenNumber(found[-1].written, None, Doubt.UNSETTLED)]
             # "The sum of 91 and 13 is 104."
             result = _RESULT.search(sentence[-100:])
@@ -202,14 +206,14 @@ def _closing(text: str) -> list[WrittenNumber]:
     return noted
 
 
-def _breaks_off(text: str, sentence: str, last: WrittenNumber) -> bool:
+def _stops_mid_calculation(text: str, sentence: str, last: WrittenNumber) -> bool:
     """Whether lines of working stop in the middle of a sum, so that the reply comes to no answer."""
     if last.doubt is not Doubt.FORMULA or "\n" not in text.strip() or _FORMULA_SIGN.search(sentence):
         return False
     return sentence.rstrip(" $").endswith("=") or bool(text[-1].isalnum() and re.search(r"\w [+*] \w", last.written))
 
 
-def _stated(sentence: str) -> list[WrittenNumber]:
+def _stated_numbers(sentence: str) -> list[WrittenNumber]:
     """The numbers that a sentence puts forward, without those of its working and its asides."""
     bold = [part for part in _BOLD.findall(sentence) if re.search(r"\d", part)]
     sentence = re.sub(r"\*\*(?!\d)|(?<!\d)\*\*", "", sentence)
@@ -218,12 +222,12 @@ def _stated(sentence: str) -> list[WrittenNumber]:
     clauses = [clause for clause in _REASON.split(sentence) if re.search(r"\d", clause)] or [sentence]
     # A reason counts only where it comes to a result of its own.
     clauses[1:] = [clause for clause in clauses[1:][-_MOST_SENTENCES:] if _CONCLUSION.search(clause)]
-    found = [number for clause in clauses for number in _concluded(clause)]
+    found = [number for clause in clauses for number in _concluding_numbers(clause)]
     stressed = {number.value for phrase in bold[-_MOST_SENTENCES:] for number in numbers_in(phrase)} - {None}
     return [number for number in found if number.value in stressed] or found
 
 
-def _concluded(clause: str) -> list[WrittenNumber]:
+def _concluding_numbers(clause: str) -> list[WrittenNumber]:
     """The numbers after a clause's last "=" or "so"."""
     for part in reversed(_CONCLUSION.split(clause)[-_MOST_SENTENCES:]):
         found = numbers_in(part)

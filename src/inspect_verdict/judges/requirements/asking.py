@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from inspect_verdict.base import clip, digest_of, listing, redact
 from inspect_verdict.judges import prompts
-from inspect_verdict.judges.grading import LONGEST_REQUEST
+from inspect_verdict.judges.grading import MAX_REQUEST
 from inspect_verdict.judges.replies import UnreadableReply, read_reply
 from inspect_verdict.judging import (
     Code,
@@ -27,7 +27,7 @@ from inspect_verdict.judging import (
     Rfc2119,
     Trial,
     ask_each_grader,
-    majority,
+    majority_of_graders,
 )
 
 _TASK = (
@@ -46,7 +46,7 @@ _ANSWERS = (
 )
 _VERDICTS = ["pass", "fail", "cannot_determine", "not_applicable"]
 _DEFAULT_TURNS = 20
-_KEPT = 50_000
+_MAX_STORED_REPLY = 50_000
 """Characters of a faulty reply that the verdict keeps. The log's model event has all of it."""
 
 
@@ -116,7 +116,7 @@ class RosterQuestion:
         question = dataclasses.replace(self, turns=turns) if self.turns is None else self
         panel = await ask_each_grader(trial, lambda alone: question._ask(alone, requirements))
         return RosterAnswers(
-            [majority(votes) for votes in zip(*(answers.judgments for answers in panel), strict=True)],
+            [majority_of_graders(votes) for votes in zip(*(answers.judgments for answers in panel), strict=True)],
             next(filter(None, (answers.refusal for answers in panel)), None),
             tuple(call for answers in panel for call in answers.invocations),
             [note for answers in panel for note in answers.observations],
@@ -124,14 +124,14 @@ class RosterQuestion:
 
     async def _ask(self, trial: Trial, requirements: Sequence[Requirement]) -> RosterAnswers:
         sections = {
-            **prompts.lead_up(trial),
+            **prompts.question_section(trial),
             "context": prompts.context(trial.context),
             "tool_calls": prompts.calls(trial.tool_calls or ()),
         }
         shown = {**{name: text for name, text in sections.items() if text}, "answer": trial.output}
         system, prompt = prompts.messages(self._task(requirements), shown, _SCHEMA)
-        if len(system) + len(prompt) > LONGEST_REQUEST:
-            reasoning = f"The request is over {LONGEST_REQUEST:,} characters, so the grader was not called."
+        if len(system) + len(prompt) > MAX_REQUEST:
+            reasoning = f"The request is over {MAX_REQUEST:,} characters, so the grader was not called."
             return RosterAnswers([Judgment.error(reasoning, Code.JUDGE_FAILED)] * len(requirements))
         schema = _SCHEMA if self.structured else None
         reply = await trial.grader(
@@ -145,10 +145,10 @@ class RosterQuestion:
         judgments, refusal = _match(read.answers, requirements) if read else ([], None)
         judgments = judgments or [Judgment.error(str(problem))] * len(requirements)
         if self.turns and reply.invocation.facts.get("tool_results") == 0:
-            judgments = [_without_looking(judgment) for judgment in judgments]
+            judgments = [_abstain_without_evidence(judgment) for judgment in judgments]
         call = reply.invocation
         if refusal or any(judgment.code for judgment in judgments):
-            call = replace(call, facts={**call.facts, "reply": clip(redact(reply.text), _KEPT)})
+            call = replace(call, facts={**call.facts, "reply": clip(redact(reply.text), _MAX_STORED_REPLY)})
         notes = [clip(note, 2000) for note in (read and read.observations) or ()]
         return RosterAnswers(judgments, refusal, (call,), notes)
 
@@ -205,7 +205,7 @@ def _judgment(found: Sequence[dict[str, Any]]) -> Judgment:
     return Judgment.of(answer.verdict == "pass", reasoning, confidence=answer.confidence)
 
 
-def _without_looking(judgment: Judgment) -> Judgment:
+def _abstain_without_evidence(judgment: Judgment) -> Judgment:
     if judgment.code:
         return judgment
     return Judgment.abstain(f"The grader said {judgment.status} without looking at the workspace: {judgment.reasoning}")

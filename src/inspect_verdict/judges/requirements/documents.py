@@ -59,7 +59,7 @@ def parse_requirements(text: str, notation: Notation | None = None, name: str = 
     check_choice("notation", notation, list(_NEEDS))
     reader = _Reader(notation)
     reader.document(blocks)
-    statements = reader.named()
+    statements = reader.with_ids()
     if problems := sorted(reader.problems.items()):
         more = f" And {len(problems) - 10:,} more." if len(problems) > 10 else ""
         raise VerdictError(" ".join(f"{name}:{line}: {problem}." for line, problem in problems[:10]) + more)
@@ -157,7 +157,7 @@ class _Reader:
             if named and len(found) == 1:
                 found[0].id = found[0].id or named[1]
             elif named and not found and _SURELY_AN_ID.match(title) and following.level <= heading.level:
-                self._lacks(heading.line, named[1])
+                self._report_missing_statement(heading.line, named[1])
 
     def _is_scenario(self, block: Block) -> bool:
         """Whether a block lists the steps of one example, as OpenSpec writes them: WHEN this, THEN that."""
@@ -176,7 +176,7 @@ class _Reader:
             owners[heading.level] = own[0]
         for scenario in scenarios:
             if not owners:
-                self._lacks(scenario.line, "this scenario")
+                self._report_missing_statement(scenario.line, "this scenario")
                 continue
             steps = "; ".join(plain(step.text) for step in scenario.walk() if step.text)
             owners[max(owners)].scenarios += f" {'Scenario' if own else plain(heading.text)}: {steps.rstrip('.')}."
@@ -190,7 +190,7 @@ class _Reader:
         parts = [part for block in body for part in _passages_below(block)]
         texts = [part for part in parts if part.label == "text"]
         if not texts or not is_statement(texts[0].text, self.notation):
-            self._lacks(texts[0].line if texts else line, id)
+            self._report_missing_statement(texts[0].line if texts else line, id)
             return
         first, rest = texts[0], texts[1:]
         statement = _Statement(line, first.text, title, id)
@@ -242,7 +242,7 @@ class _Reader:
             # Beside items with keywords, a "must" in lower case is a slip, and would otherwise go unchecked.
             miscased = any(states) and not completes and _MISCASED.search(item.text)
             if (all_must_state or miscased) and unlabelled and len(self.statements) == before:
-                self._lacks(item.line, "this criterion")
+                self._report_missing_statement(item.line, "this criterion")
 
     def _text(self, block: Block, context: str, lists: Sequence[Block]) -> None:
         before = len(self.statements)
@@ -274,15 +274,15 @@ class _Reader:
             elif self.notation == "ears" and (
                 _OPENS_LIKE_EARS.match(sentence.lstrip(BOLD)) or {"MUST", "MUST NOT"} & set(wording.keywords(sentence))
             ):
-                self._lacks(line, "this criterion")
+                self._report_missing_statement(line, "this criterion")
             line += sentence.count("\n")
         if part.id and not found and _SURELY_AN_ID.match(part.id):
-            self._lacks(part.line, part.id)
+            self._report_missing_statement(part.line, part.id)
         for number, statement in enumerate(found if part.id else (), 1):
             statement.id = part.id if len(found) == 1 else f"{part.id}.{number}"
         self.statements += found
 
-    def _lacks(self, line: int, what: str) -> None:
+    def _report_missing_statement(self, line: int, what: str) -> None:
         self.problems.setdefault(line, f"{what} needs a statement with {_NEEDS[self.notation]}")
 
     def _annotate(self, part: Passage) -> None:
@@ -298,7 +298,7 @@ class _Reader:
         elif part.label == "reason" and latest:
             latest.reason = f"{latest.reason} {plain(part.text)}".strip()
 
-    def named(self) -> list[_Statement]:
+    def with_ids(self) -> list[_Statement]:
         """The statements, with the next free number for each that the document left unnamed."""
         taken: dict[str, int] = {}
         for statement in self.statements:

@@ -37,7 +37,7 @@ def passages(block: Block) -> list[Passage]:
     for number, line in enumerate(block.text.split("\n"), block.line):
         for text in filter(None, _CLAUSE_IN_LINE.split(line.strip())):
             states = bool(shalls(text) or keywords(text))
-            opened = _opened(number, text)
+            opened = _new_passage(number, text)
             if opened is None and states and found and found[-1].label == "other":
                 # A statement follows a labelled line with no blank one between, and may have begun on an earlier line.
                 found[-1].text, *begun = found[-1].text.split("\n")
@@ -55,7 +55,7 @@ def passages(block: Block) -> list[Passage]:
     return found
 
 
-def _opened(line: int, text: str) -> Passage | None:
+def _new_passage(line: int, text: str) -> Passage | None:
     """The passage that a line opens, or None when it continues the one before."""
     if clause := _CLAUSE.match(text):
         return Passage(line, text[clause.end() :], "applies_when" if clause[1][0] in "aA" else "reason")

@@ -9,7 +9,7 @@ from typing import ClassVar, Literal
 from msgspec.structs import replace
 
 from inspect_verdict.base import Location, VerdictError, listing, suggest
-from inspect_verdict.judges.options import Count, Positive, Text, Texts, checked, listed
+from inspect_verdict.judges.options import Count, Positive, Text, Texts, as_list, validate_options
 from inspect_verdict.judges.requirements.asking import RosterAnswers, RosterQuestion
 from inspect_verdict.judges.requirements.documents import read_requirements
 from inspect_verdict.judges.requirements.wording import Notation
@@ -141,7 +141,7 @@ class Rfc2119Jury(RosterJury):
     notation = "rfc2119"
 
 
-@checked
+@validate_options
 def spec(
     document: Text,
     notation: Literal["ears", "rfc2119"] | None = None,
@@ -172,7 +172,7 @@ def spec(
     return {None: RosterJury, "ears": EarsJury, "rfc2119": Rfc2119Jury}[notation](
         document,
         strict=strict,
-        only=None if only is None else listed(only),
+        only=None if only is None else as_list(only),
         per_item=per_item,
         turns=turns,
         role=role,

@@ -40,7 +40,7 @@ _TRIGGERS: dict[str, Literal["event", "state", "unwanted", "optional"]] = {
 }
 
 
-def _used(text: str) -> str:
+def _without_mentions(text: str) -> str:
     """`text` without the keywords that it only mentions: in code, in quotes or in RFC 2119's boilerplate."""
     flat = " ".join(text.replace(BOLD, "").split())
     return " ".join(_MENTION.sub(" ", part) for part in sentences(flat) if not _BOILERPLATE.search(part))
@@ -48,11 +48,11 @@ def _used(text: str) -> str:
 
 def keywords(text: str) -> list[str]:
     """RFC 2119's words as `text` uses them. Only upper case counts, as RFC 8174 has it."""
-    return [word.upper() for word in _KEYWORD.findall(_used(text))]
+    return [word.upper() for word in _KEYWORD.findall(_without_mentions(text))]
 
 
 def shalls(text: str) -> list[str]:
-    return _SHALL.findall(_used(text))
+    return _SHALL.findall(_without_mentions(text))
 
 
 def is_statement(text: str, notation: Notation) -> bool:

@@ -22,7 +22,7 @@ class FunctionApp:
     """Calls `FILE.py:NAME` or `MODULE:NAME` with the question, or with the conversation if it takes `messages`."""
 
     def __init__(self, spec: str) -> None:
-        self._function = _imported(spec)
+        self._function = _import_function(spec)
         parameters = signature(self._function)
         first = next(iter(parameters.parameters.values()), None)
         self._takes_messages = first is not None and first.name == "messages"
@@ -49,7 +49,7 @@ class FunctionApp:
             raise AppError(f"The app raised {type(error).__name__}: {error}") from error
 
 
-def _imported(spec: str) -> Callable[..., Any]:
+def _import_function(spec: str) -> Callable[..., Any]:
     where, _, name = spec.rpartition(":")
     if not where or not name.replace(".", "_").isidentifier():
         raise VerdictError(f"{spec!r} names no app. Write FILE.py:FUNCTION, MODULE:FUNCTION or a URL with http://.")

@@ -30,13 +30,13 @@ class HttpApp:
     def __init__(self, url: str, body: str | Mapping[str, Any] | None, headers: Sequence[str]) -> None:
         self._secrets = Secrets()
         self._body = BodyTemplate(body)
-        self._variables = {f"${name}": self._secrets.expanded(f"${{{name}}}") for name in self._body.variables}
+        self._variables = {f"${name}": self._secrets.expand(f"${{{name}}}") for name in self._body.variables}
         self._headers = httpx.Headers({"Accept": "application/json, text/plain", "Accept-Encoding": "identity"})
         self._headers.update(self._secrets.headers(headers))
         if redact(url) != url and not variables_in(url):
             raise VerdictError("The app's URL names the run, so it may hold no key. Write '$VARIABLE' in its place.")
         try:
-            self._url = httpx.URL(self._secrets.expanded(url))
+            self._url = httpx.URL(self._secrets.expand(url))
         except httpx.InvalidURL:
             raise VerdictError(f"{url!r} is not a valid URL.") from None
         if not self._url.host:
@@ -46,16 +46,16 @@ class HttpApp:
 
     async def __call__(self, question: str, messages: list[dict[str, str]]) -> Any:
         session = store().get(_SESSION_KEY, uuid4().hex) if "session" in self._body.names else None
-        body = self._body.filled({"input": question, "messages": messages, "session": session, **self._variables})
+        body = self._body.fill({"input": question, "messages": messages, "session": session, **self._variables})
         try:
             with self._client() as client:
                 response, content = await self._post(client, body)
         except httpx.HTTPError as error:
             failure = "could not be reached" if isinstance(error, httpx.ConnectError) else "broke off the call"
-            raise AppError(f"The app {failure} ({type(error).__name__}: {self._quoted(str(error))}).") from None
+            raise AppError(f"The app {failure} ({type(error).__name__}: {self._safe_excerpt(str(error))}).") from None
         if not response.is_success:
             raise self._bad_status(response, content)
-        return self._secrets.hidden(self._decoded(response, content))
+        return self._secrets.hide(self._decode_reply(response, content))
 
     @contextmanager
     def _client(self) -> Iterator[httpx.AsyncClient]:
@@ -79,16 +79,16 @@ class HttpApp:
             async with client.stream("POST", url, json=body) as response:
                 moved = response.next_request.url if response.next_request else None
                 if not moved or response.status_code not in (307, 308) or _origin(moved) != _origin(url):
-                    return response, await _limited(response)
+                    return response, await _read_body(response)
             url = moved
         raise AppError("The app redirects in a circle.")
 
     def _bad_status(self, response: httpx.Response, content: bytes) -> AppError:
         status = f"The app answered HTTP {response.status_code}"
         if response.next_request:
-            moved = self._quoted(str(response.next_request.url.copy_with(query=None)))
+            moved = self._safe_excerpt(str(response.next_request.url.copy_with(query=None)))
             return AppError(f"{status}, a redirect to {moved}, which is not followed. If it is the app, give that URL.")
-        message = f"{status}: {self._quoted(content.decode(errors='replace')) or 'no body'}"
+        message = f"{status}: {self._safe_excerpt(content.decode(errors='replace')) or 'no body'}"
         if response.status_code != 429 and response.status_code < 500:
             return AppError(message)
         asked = response.headers.get("retry-after", "")
@@ -96,7 +96,7 @@ class HttpApp:
             message, response.status_code == 429, min(int(asked), _LONGEST_WAIT) if asked.isdecimal() else None
         )
 
-    def _decoded(self, response: httpx.Response, content: bytes) -> Any:
+    def _decode_reply(self, response: httpx.Response, content: bytes) -> Any:
         """The reply's JSON, or its plain text. Anything else, such as a proxy's login page, is no answer."""
         kind = response.headers.get("content-type", "").partition(";")[0].strip().lower()
         try:
@@ -112,20 +112,20 @@ class HttpApp:
             if isinstance(value := msgspec.json.decode(text), dict) or kind.endswith("json"):
                 return value
         if kind == "text/html" or _PAGE.match(text):
-            raise AppError(f"The app sent HTML, and not JSON or plain text: {self._quoted(text)}")
+            raise AppError(f"The app sent HTML, and not JSON or plain text: {self._safe_excerpt(text)}")
         if kind not in ("", "text/plain", "text/markdown"):
-            raise AppError(f"The app sent {kind} that is not one JSON value or plain text: {self._quoted(text)}")
+            raise AppError(f"The app sent {kind} that is not one JSON value or plain text: {self._safe_excerpt(text)}")
         return text
 
-    def _quoted(self, text: str) -> str:
-        return clip(" ".join(redact(self._secrets.hidden(text, shortest=1)[:4000]).split()), 300)
+    def _safe_excerpt(self, text: str) -> str:
+        return clip(" ".join(redact(self._secrets.hide(text, shortest=1)[:4000]).split()), 300)
 
 
 def _origin(url: httpx.URL) -> tuple[str, str, int | None]:
     return url.scheme, url.host, url.port
 
 
-async def _limited(response: httpx.Response) -> bytes:
+async def _read_body(response: httpx.Response) -> bytes:
     content = bytearray()
     with anyio.CancelScope() as reading:
         async for chunk in response.aiter_bytes():

@@ -20,7 +20,7 @@ from inspect_verdict.cases import (
     suffix_of,
 )
 from inspect_verdict.evidence import Report, is_log
-from inspect_verdict.runtime.samples import is_scripted, message_of
+from inspect_verdict.runtime.samples import is_multi_turn, message_of
 
 
 def is_evidence(path: str) -> bool:
@@ -51,18 +51,18 @@ class LoggedAnswers:
         for log, answered in final.items():
             for sample in read_eval_log_samples(report.logs[log].location, False, resolve_attachments=True):
                 if (trial := (str(sample.id), sample.epoch)) in answered:
-                    asked = _asked(sample.input, sample.choices or (), sample.metadata)
+                    asked = _question_digest(sample.input, sample.choices or (), sample.metadata)
                     self._answers[asked, sample.epoch][trial[0]] = _recording(sample) if answered[trial] else None
 
     def find(self, state: TaskState) -> Recording | None:
         """The answer to this very question: under the case's id, or else the only one that there is."""
         choices = [choice.value for choice in state.choices]
-        found = self._answers.get((_asked(state.input, choices, state.metadata), state.epoch), {})
+        found = self._answers.get((_question_digest(state.input, choices, state.metadata), state.epoch), {})
         alike = set(map(digest_of, found.values()))
         return found.get(str(state.sample_id), next(iter(found.values())) if len(alike) == 1 else None)
 
 
-def _asked(prompt: str | list[ChatMessage], choices: Sequence[str], metadata: dict[str, object]) -> str:
+def _question_digest(prompt: str | list[ChatMessage], choices: Sequence[str], metadata: dict[str, object]) -> str:
     given = Case(input=prompt.strip() if isinstance(prompt, str) else tuple(map(message_of, prompt)))
     return digest_of([given.digest, choices, metadata.get("context"), metadata.get("tools")])
 
@@ -72,7 +72,7 @@ def _recording(sample: EvalSample) -> Recording | None:
         return None
     replies: list[SystemReply] = []
     calls: list[ToolCall] = []
-    scripted = is_scripted(sample.metadata)
+    scripted = is_multi_turn(sample.metadata)
     traced = not sample.store.get(NO_TRACE_KEY)
     for message, following in zip(sample.messages, [*sample.messages[1:], None], strict=False):
         if message.role == "assistant" and message.source != "input":

@@ -19,7 +19,7 @@ from inspect_verdict.cases import (
     SystemReply,
     prompt_digest,
 )
-from inspect_verdict.runtime.samples import SHARED_KEY, case_of, inspect_calls, is_scripted
+from inspect_verdict.runtime.samples import SHARED_KEY, case_of, inspect_calls, is_multi_turn
 
 
 @solver
@@ -38,7 +38,7 @@ def replay(path: str, output: str = "output", key: str | None = None) -> Solver:
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         recording = find(state)
         asked = [index for index, message in enumerate(state.messages) if message.role == "user"]
-        earlier_turns = asked[:-1] if is_scripted(state.metadata) else []
+        earlier_turns = asked[:-1] if is_multi_turn(state.metadata) else []
         if recording is None or len(recording.earlier) != len(earlier_turns):
             state.store.set(NO_OUTPUT_KEY, True)
             return state
@@ -63,7 +63,7 @@ def _message(reply: SystemReply, state: TaskState, prefix: str) -> ChatMessageAs
 def _from_table(path: str, recordings: Recordings, state: TaskState) -> Recording | None:
     name = str(state.sample_id)
     recording = recordings.find(name, _question(state), state.epoch)
-    if doubt := _doubt(recordings, recording, state):
+    if doubt := _mismatch_reason(recordings, recording, state):
         getLogger(__name__).warning(f"{path} does not answer the case {name!r}: {doubt}.")
     return None if doubt else recording
 
@@ -75,7 +75,7 @@ def _question(state: TaskState) -> str:
     return next((message.text for message in reversed(state.input) if message.role == "user"), "")
 
 
-def _doubt(recordings: Recordings, recording: Recording | None, state: TaskState) -> str | None:
+def _mismatch_reason(recordings: Recordings, recording: Recording | None, state: TaskState) -> str | None:
     """Why the row may have been recorded for another case. It rests on this sample alone, never on which ran first."""
     name = str(state.sample_id)
     if recording is None:

@@ -31,7 +31,9 @@ class BodyTemplate:
     def __init__(self, template: str | Mapping[str, Any] | None) -> None:
         self._template: Any = template or {"input": "{{input}}", "messages": "{{messages}}"}
         if isinstance(template, str):
-            self._template = _parsed(read_bytes(template[1:]).decode("utf-8-sig") if template[:1] == "@" else template)
+            self._template = _parse_template(
+                read_bytes(template[1:]).decode("utf-8-sig") if template[:1] == "@" else template
+            )
         if redact(written := json.dumps(self._template)) != written:
             raise VerdictError("--app-body is logged, so it may hold no key. Write '${VARIABLE}' in its place.")
         self.variables = _BRACED_VARIABLE.findall(written)
@@ -41,23 +43,23 @@ class BodyTemplate:
         if not self.names & {"input", "messages"}:
             raise VerdictError('--app-body sends no question. Put "{{input}}" or "{{messages}}" in it.')
 
-    def filled(self, values: Mapping[str, Any]) -> Any:
+    def fill(self, values: Mapping[str, Any]) -> Any:
         """The body, given the value of each placeholder by its name, and of each variable as `$NAME`."""
-        return _filled(self._template, values)
+        return _fill(self._template, values)
 
 
-def _parsed(text: str) -> Any:
+def _parse_template(text: str) -> Any:
     try:
         return DECODER.decode(_BARE_PLACEHOLDER.sub(lambda found: f'"{found[1]}"' if found[1] else found[0], text))
     except ValueError as error:
         raise VerdictError(f'--app-body is not JSON ({error}). Write it as {{"question": "{{{{input}}}}"}}.') from error
 
 
-def _filled(part: Any, values: Mapping[str, Any]) -> Any:
+def _fill(part: Any, values: Mapping[str, Any]) -> Any:
     if isinstance(part, Mapping):
-        return {key: _filled(item, values) for key, item in part.items()}
+        return {key: _fill(item, values) for key, item in part.items()}
     if isinstance(part, list):
-        return [_filled(item, values) for item in part]
+        return [_fill(item, values) for item in part]
     if not isinstance(part, str):
         return part
     if whole := _PLACEHOLDER.fullmatch(part):
@@ -76,7 +78,7 @@ class Secrets:
     def __init__(self) -> None:
         self._values: set[str] = set()
 
-    def expanded(self, text: str) -> str:
+    def expand(self, text: str) -> str:
         return _VARIABLE.sub(self._value, text)
 
     def _value(self, found: re.Match[str]) -> str:
@@ -95,17 +97,17 @@ class Secrets:
             name, colon, value = (part.strip() for part in line.partition(":"))
             if not colon or not re.fullmatch(r"[\w-]+", name, re.ASCII):
                 raise VerdictError("Write each --app-header as 'NAME: VALUE', such as 'Authorization: Bearer $TOKEN'.")
-            headers[name] = value = self.expanded(value)
+            headers[name] = value = self.expand(value)
             if not (value.isascii() and value.isprintable()):
                 raise VerdictError(f"The header {name} holds a line break or a character outside ASCII.")
         return headers
 
-    def hidden(self, value: Any, shortest: int = _SHORTEST_SECRET) -> Any:
+    def hide(self, value: Any, shortest: int = _SHORTEST_SECRET) -> Any:
         """Text or decoded JSON without the values that were expanded."""
         if isinstance(value, dict):
-            return {self.hidden(key): self.hidden(item) for key, item in value.items()}
+            return {self.hide(key): self.hide(item) for key, item in value.items()}
         if isinstance(value, list):
-            return list(map(self.hidden, value))
+            return list(map(self.hide, value))
         for secret in sorted(self._values, key=len, reverse=True) if isinstance(value, str) else ():
             value = value.replace(secret, HIDDEN_VARIABLE) if len(secret) >= shortest else value
         return value

@@ -5,7 +5,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from inspect_verdict.cases import NO_TRACE_KEY, calls_of
 from inspect_verdict.evidence import limit_of
-from inspect_verdict.runtime.samples import inspect_calls, is_scripted
+from inspect_verdict.runtime.samples import inspect_calls, is_multi_turn
 from inspect_verdict.runtime.solvers import pose_question
 
 TRACE_KEY = "verdict_tool_calls"
@@ -23,7 +23,7 @@ def converse(instruction: str | None = None) -> Solver:
 
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         later = []
-        if is_scripted(state.metadata):
+        if is_multi_turn(state.metadata):
             first = next(index for index, message in enumerate(state.messages) if message.role == "user")
             state.messages, later = state.messages[: first + 1], list(state.messages[first + 1 :])
         state = await generate(await pose(state, generate))

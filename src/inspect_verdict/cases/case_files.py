@@ -13,7 +13,7 @@ from inspect_verdict.cases.mapping import Columns
 from inspect_verdict.cases.sources.opening import MANIFEST_MARK, DataSource, open_source, reopen
 
 
-def holds_cases(task: object) -> bool:
+def is_cases_file(task: object) -> bool:
     """Whether something that is named as a task is a table or a manifest, going by its name."""
     return isinstance(task, str | os.PathLike) and suffix_of(task) in NAMED_TABLES
 

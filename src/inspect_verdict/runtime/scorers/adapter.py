@@ -10,8 +10,8 @@ from inspect_ai.scorer import Scorer
 from inspect_verdict import judges
 from inspect_verdict.base import REDACTED, VerdictError, digest_of
 from inspect_verdict.judging import Jury, Member, ReliancePolicy, Seat, as_jury, grader_of
-from inspect_verdict.runtime.registration import BUILT, MARK, NAMES, READY, register
-from inspect_verdict.runtime.scoring import scorer_of
+from inspect_verdict.runtime.scorers.registration import CUSTOM_SCORERS, MARKER_OPTION, NAMES, READY_MADE, register
+from inspect_verdict.runtime.scorers.scoring import scorer_of
 
 
 def as_scorer(member: Member, *, name: str | None = None, reliance: ReliancePolicy | None = None) -> Scorer:
@@ -33,9 +33,9 @@ def as_scorer(member: Member, *, name: str | None = None, reliance: ReliancePoli
         raise VerdictError("reliance must be a ReliancePolicy. Wrap a function as ReliancePolicy(function).")
     options = None if reliance else _ready_options(jury)
     digest = digest_of(grader_of(jury.plan, reliance.description if reliance else None))[:16]
-    mark = digest if options is None else f"{READY} {digest}"
-    BUILT[name][mark] = partial(scorer_of, jury, reliance)
-    return register(name)(**(options or {}), **{MARK: mark})
+    mark = digest if options is None else f"{READY_MADE} {digest}"
+    CUSTOM_SCORERS[name][mark] = partial(scorer_of, jury, reliance)
+    return register(name)(**(options or {}), **{MARKER_OPTION: mark})
 
 
 def _ready_options(jury: Jury) -> dict[str, Any] | None:

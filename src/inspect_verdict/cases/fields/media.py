@@ -10,7 +10,7 @@ from typing import Any
 
 from inspect_verdict.base import VerdictError, clip, is_url
 from inspect_verdict.cases.case import Media
-from inspect_verdict.cases.values import listed
+from inspect_verdict.cases.values import parse_list
 
 Fetch = Callable[[str], bytes]
 """Reads a file that a row names."""
@@ -28,7 +28,7 @@ _SIGNATURES = {
 
 def media_of(value: Any, fetch: Fetch | None = None) -> tuple[Media, ...]:
     """A cell's media: bytes, a data URL, Datasets' `{bytes, path}`, or a path; or a list of those."""
-    if isinstance(value := listed(value), list | tuple):
+    if isinstance(value := parse_list(value), list | tuple):
         return tuple(media for item in value for media in media_of(item, fetch))
     if isinstance(value, dict) and value.keys() & {"bytes", "path"}:
         value = value.get("bytes") or value.get("path")

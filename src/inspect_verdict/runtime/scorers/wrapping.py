@@ -13,8 +13,8 @@ from inspect_ai.util import registry_info, span
 
 from inspect_verdict.base import VerdictError, clip, redact_settings
 from inspect_verdict.evidence import layout, read_transcript, score_fault
-from inspect_verdict.judging import STOCK_WORDS, Description, Judge, Judgment, Trial, check_json
-from inspect_verdict.runtime.trials import as_logged, logged_events
+from inspect_verdict.judging import INSPECT_SCORE_VALUES, Description, Judge, Judgment, Trial, check_json
+from inspect_verdict.runtime.scheduling.trials import as_logged, logged_events
 
 
 def inspect_scorer(
@@ -100,7 +100,10 @@ def _judgment(score: Score | None, key: str | None, pass_at: float | None) -> Ju
     if value is None or (isinstance(value, float) and math.isnan(value)):
         return Judgment.abstain(said or "The scorer left the trial unscored.")
     said = said or f"The scorer gave {value}."
-    if isinstance(value, str) and (number := STOCK_WORDS.get(value, STOCK_WORDS.get(value.lower()))) is not None:
+    if (
+        isinstance(value, str)
+        and (number := INSPECT_SCORE_VALUES.get(value, INSPECT_SCORE_VALUES.get(value.lower()))) is not None
+    ):
         return Judgment.of(number == 1, said)
     if not isinstance(value, int | float):
         advice = " Choose one value with `key`." if isinstance(value, dict) else ""

@@ -101,7 +101,7 @@ def _runner(jury: Jury, trial: Trial, grader: Any, workspace: str | os.PathLike[
         return partial(anyio.run, jury, trial)
     if workspace is not None and not os.path.isdir(workspace):
         raise VerdictError(f"The workspace {os.fspath(workspace)!r} is not a folder.")
-    from inspect_verdict.runtime.lone_trial import judge_in_inspect
+    from inspect_verdict.runtime.scorers.single_trial import judge_in_inspect
 
     roles = {} if grader is None else grader if isinstance(grader, dict) else {GRADER_ROLE: grader}
     return partial(judge_in_inspect, jury, trial, roles, None if workspace is None else Path(workspace).resolve())

@@ -11,12 +11,12 @@ from inspect_ai.util import registry_create
 
 from inspect_verdict import judges
 
-MARK = "inspect_verdict"
-"""The option by which a log's header shows that a scorer is ours. `READY` means that the others rebuild it."""
-READY = "ready-made"
+MARKER_OPTION = "inspect_verdict"
+"""The option by which a log's header shows that a scorer is ours. `READY_MADE` means that the others rebuild it."""
+READY_MADE = "ready-made"
 _NOT_JUDGES = {"ORDERS", "check_assertions", "is_copied", "judge_for_target"}
 NAMES = tuple(name for name in judges.__all__ if name not in _NOT_JUDGES)
-BUILT: dict[str, dict[str, Callable[[], Scorer]]] = defaultdict(dict)
+CUSTOM_SCORERS: dict[str, dict[str, Callable[[], Scorer]]] = defaultdict(dict)
 """What `as_scorer` has made in this process, by name and mark."""
 
 
@@ -28,12 +28,12 @@ def register(name: str, *, in_package: bool = False) -> Callable[..., Scorer]:
     """
 
     def create(**options: Any) -> Scorer:
-        mark = options.pop(MARK, READY if in_package else None)
-        built = BUILT[name]
+        mark = options.pop(MARKER_OPTION, READY_MADE if in_package else None)
+        built = CUSTOM_SCORERS[name]
         if mark in built:
             return built[mark]()
-        if str(mark).startswith(READY) and name in NAMES:
-            from inspect_verdict.runtime.scoring import ready_made
+        if str(mark).startswith(READY_MADE) and name in NAMES:
+            from inspect_verdict.runtime.scorers.scoring import ready_made
 
             return ready_made(name, **options)
         if mark is None and name in inspect_ai.scorer.__all__:
@@ -52,7 +52,7 @@ def register(name: str, *, in_package: bool = False) -> Callable[..., Scorer]:
 def _is_taken(name: str) -> bool:
     """Whether a user's scorer has the name already. Inspect has no public lookup, so this asks it to build one."""
     try:
-        registry_create("scorer", name, **{MARK: None})
+        registry_create("scorer", name, **{MARKER_OPTION: None})
     except Exception as error:
         return not isinstance(error, LookupError)
     return True
@@ -61,7 +61,7 @@ def _is_taken(name: str) -> bool:
 def _factory(name: str) -> Callable[..., Scorer]:
     if name in inspect_ai.scorer.__all__ or not _is_taken(name):
         register(name)
-    return partial(register(name, in_package=True), **{MARK: READY})
+    return partial(register(name, in_package=True), **{MARKER_OPTION: READY_MADE})
 
 
 SCORERS = {name: _factory(name) for name in NAMES}

@@ -6,9 +6,9 @@ from typing import Any
 
 from inspect_verdict.base import VerdictError, clip
 from inspect_verdict.cases.case import Media, Message
-from inspect_verdict.cases.media import Fetch, media_of
-from inspect_verdict.cases.tools import calls_of
-from inspect_verdict.cases.values import decoded, text_of
+from inspect_verdict.cases.fields.media import Fetch, media_of
+from inspect_verdict.cases.fields.tools import calls_of
+from inspect_verdict.cases.values import parse_cell, text_of
 
 _ROLES = {
     **{role: role for role in ("system", "user", "assistant", "tool")},
@@ -28,7 +28,7 @@ def chat_in(text: str) -> Any:
     """The messages that a delimited file's cell spells out, or else the text."""
     if _CHAT_TEXT.match(text):
         with suppress(VerdictError):
-            return decoded(text)
+            return parse_cell(text)
     return text
 
 

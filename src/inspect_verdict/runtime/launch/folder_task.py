@@ -11,8 +11,8 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 
 from inspect_verdict.base import VerdictError
 from inspect_verdict.judges import command, spec
-from inspect_verdict.runtime.copies import fill_sandbox
-from inspect_verdict.runtime.scorers import as_scorer
+from inspect_verdict.runtime.sandbox.copying import fill_sandbox
+from inspect_verdict.runtime.scorers.adapter import as_scorer
 
 _ANSWER = "The work is in the workspace."
 
@@ -22,8 +22,8 @@ def folder_task(
     requirements: str | None,
     commands: Sequence[str],
     *,
-    spare: str,
-    left_out: list[str],
+    link_store: str,
+    excluded: list[str],
     strict: bool,
     turns: int,
     timeout: int,
@@ -34,8 +34,8 @@ def folder_task(
         folder: The work to judge. It is only read.
         requirements: A Markdown document, for the check `requirements`.
         commands: Shell lines that must succeed, for the checks `command`, `command2` and so on.
-        spare: A temporary folder that outlasts the run, for copies of what links lead to.
-        left_out: Glob patterns of resolved paths that are no part of the work.
+        link_store: A temporary folder that outlasts the run, for copies of what links lead to.
+        excluded: Glob patterns of resolved paths that are no part of the work.
         strict: Whether SHOULD binds, as MUST does.
         turns: How often the grader may look at the files.
         timeout: The seconds that each command may take.
@@ -52,7 +52,7 @@ def folder_task(
     @solver
     def copy_folder(folder: str) -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
-            await fill_sandbox(Path(folder), Path(spare), left_out)
+            await fill_sandbox(Path(folder), Path(link_store), excluded)
             state.output = ModelOutput.from_content(str(state.model), _ANSWER)
             return state
 

@@ -15,33 +15,33 @@ from inspect_verdict.base import VerdictError
 _MOST_LINKED_BYTES = 10**9
 
 
-async def fill_sandbox(folder: Path, spare: Path, left_out: Sequence[str] = ()) -> None:
+async def fill_sandbox(folder: Path, link_store: Path, excluded: Sequence[str] = ()) -> None:
     """Copy a folder into the sample's local sandbox. Pipes and sockets are left out.
 
     Args:
         folder: The folder, by its resolved path.
-        spare: A temporary folder for copies of what its links lead to elsewhere. These stay outside the workspace,
+        link_store: A temporary folder for copies of what its links lead to elsewhere. These stay outside the workspace,
             where a grader cannot read them.
-        left_out: Glob patterns of resolved paths that are not copied.
+        excluded: Glob patterns of resolved paths that are not copied.
     """
     workspace = Path((await sandbox().exec(["pwd", "-P"])).stdout.removesuffix("\n"))
-    await anyio.to_thread.run_sync(_Copier(folder, workspace, spare.resolve(), left_out).copy, folder)
+    await anyio.to_thread.run_sync(_Copier(folder, workspace, link_store.resolve(), excluded).copy, folder)
 
 
 @dataclass
 class _Copier:
     folder: Path
     workspace: Path
-    spare: Path
-    left_out: Sequence[str]
+    link_store: Path
+    excluded: Sequence[str]
     seen: set[Path] = field(default_factory=set)
     linked_bytes: int = 0
 
     def copy(self, path: Path, link: Path | None = None) -> None:
         """Copy a file, link or folder. `link` is the one that led out of the folder to it."""
-        if path in self.seen or path in (self.workspace, self.spare):
+        if path in self.seen or path in (self.workspace, self.link_store):
             return
-        if any(fnmatchcase(str(path), pattern) for pattern in self.left_out):
+        if any(fnmatchcase(str(path), pattern) for pattern in self.excluded):
             return
         self.seen.add(path)
         place = self._place(path)
@@ -62,7 +62,7 @@ class _Copier:
     def _place(self, path: Path) -> Path:
         if path.is_relative_to(self.folder):
             return self.workspace / path.relative_to(self.folder)
-        return self.spare / path.relative_to(path.anchor)
+        return self.link_store / path.relative_to(path.anchor)
 
     def _new_target(self, link: Path) -> Path:
         target = Path(os.path.realpath(link))

@@ -44,7 +44,7 @@ class Grader(Protocol):
 
 
 @dataclass(frozen=True)
-class Completed:
+class CommandResult:
     """A command that ran to its end."""
 
     exit_code: int
@@ -59,7 +59,7 @@ class Workspace(Protocol):
         """Raises `FileNotFoundError`, `IsADirectoryError` or `PermissionError`."""
         ...
 
-    async def run(self, command: list[str], timeout: float | None = None) -> Completed:
+    async def run(self, command: list[str], timeout: float | None = None) -> CommandResult:
         """Raises `TimeoutError`, or `OSError` when the command cannot be started."""
         ...
 

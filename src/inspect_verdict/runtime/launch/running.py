@@ -13,10 +13,10 @@ import inspect_ai
 from inspect_ai.log import EvalLog, list_eval_logs, read_eval_log
 
 from inspect_verdict.base import Location, VerdictError
-from inspect_verdict.cases import holds_cases
+from inspect_verdict.cases import is_cases_file
 from inspect_verdict.evidence import Report, check_replaceable, import_logs
-from inspect_verdict.runtime.loading import load_tasks, tasks_in
-from inspect_verdict.runtime.run_options import RunOptions
+from inspect_verdict.runtime.launch.loading import load_tasks, tasks_in
+from inspect_verdict.runtime.launch.options import RunOptions
 
 if TYPE_CHECKING:
     from inspect_verdict.runtime.stopping import StopEarly
@@ -25,7 +25,7 @@ _LAUNCH_KEY = "inspect_verdict_launch"
 """The metadata key by which one call's logs are told from others that are written to the same folder."""
 
 
-class _LoadedLate(inspect_ai.TaskSource):
+class _LazyTasks(inspect_ai.TaskSource):
     """Tasks that are built once Inspect has bound the models and roles, which building one may rely on."""
 
     def __init__(self, task: Any, arguments: dict[str, Any], stop: "StopEarly | None", limit: Any) -> None:
@@ -59,14 +59,14 @@ def _run(task: Any, report: Location | None, stop: "StopEarly | None", options: 
     models = options.get("model")
     if any(str(name).startswith("app/") for name in (models if isinstance(models, list) else [models])):
         _add_app_defaults(options)
-    if stop is not None or any(map(holds_cases, task if isinstance(task, list | tuple) else [task])):
-        task = _LoadedLate(task, options.pop("task_args", None) or {}, stop, options.get("limit"))
+    if stop is not None or any(map(is_cases_file, task if isinstance(task, list | tuple) else [task])):
+        task = _LazyTasks(task, options.pop("task_args", None) or {}, stop, options.get("limit"))
     folder = os.fspath(options.get("log_dir") or os.environ.get("INSPECT_LOG_DIR") or "logs")
     earlier, launch = set(_logs_in(folder)), uuid4().hex
     options["metadata"] = {**(options.get("metadata") or {}), _LAUNCH_KEY: launch}
     logs: list[EvalLog] = []
     # After Ctrl-C, Inspect may raise, or return as if all were well without the log of the task that it interrupted.
-    with suppress(KeyboardInterrupt), _rarer_collection():
+    with suppress(KeyboardInterrupt), _less_garbage_collection():
         logs += inspect_ai.eval(task, **options)
     returned = {PurePath(log.location).name for log in logs}
     others = (path for path in _logs_in(folder) if path not in earlier and PurePath(path).name not in returned)
@@ -92,7 +92,7 @@ def _add_app_defaults(options: dict[str, Any]) -> None:
 
 
 @contextmanager
-def _rarer_collection() -> Iterator[None]:
+def _less_garbage_collection() -> Iterator[None]:
     """Run Python's cycle collector less often. At its usual pace it takes a quarter of a run's processor time."""
     usual = gc.get_threshold()
     gc.set_threshold(100_000)
@@ -118,7 +118,7 @@ def _planned_tasks(task: Any) -> list[str]:
     """A name for each task that `task` stands for, found without building any."""
     if isinstance(task, list | tuple):
         return [name for item in task for name in _planned_tasks(item)]
-    if holds_cases(task):
+    if is_cases_file(task):
         return [PurePath(task).name.partition(".")[0]]
     if task is None or isinstance(task, str | os.PathLike):
         return [info.name for info in tasks_in(os.fspath(task or ""))] or ([str(task)] if task else [])

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from inspect_verdict.decide import RunInProgress
 from inspect_verdict.evidence import StopPlan
-from inspect_verdict.runtime.trials import ERRORED, Flight, score_reader
+from inspect_verdict.runtime.scheduling.trials import ERRORED, RunningAttempt, score_reader
 
 logger = getLogger(__name__)
 
@@ -21,10 +21,10 @@ class Dispatcher:
 
     def __init__(self, progress: RunInProgress, task: EvalSpec, window: int) -> None:
         self.progress, self._reader, self._window = progress, score_reader(task), window
-        self._patience = 1 if task.config.retry_on_error else 60
+        self._idle_seconds = 1 if task.config.retry_on_error else 60
         self.answer: str | None = None
-        self._unscored: dict[int, Flight] = {}
-        self._flying: set[int] = set()
+        self._unscored: dict[int, RunningAttempt] = {}
+        self._running: set[int] = set()
         self._waiting: dict[int, anyio.Event] = {}
         self._calls = 0
         self._warned = False
@@ -36,22 +36,22 @@ class Dispatcher:
         return plan if self.answer else replace(plan, cases=(), keys=(), labels=(), note=self.progress.note)
 
     def _model_calls(self) -> int:
-        return self._calls + sum(flight.model_calls for flight in self._unscored.values())
+        return self._calls + sum(attempt.model_calls for attempt in self._unscored.values())
 
     async def admit(self, place: int) -> bool:
         # To skip a retry would erase the error before it from the log.
         if earlier := self._unscored.get(place):
             self._calls += earlier.model_calls
         else:
-            await self._turn(place)
+            await self._wait_for_turn(place)
             if self.answer:
                 return False
-        self._unscored[place] = Flight(len(earlier.earlier) + 1 if earlier else 0)
-        self._flying.add(place)
+        self._unscored[place] = RunningAttempt(len(earlier.earlier) + 1 if earlier else 0)
+        self._running.add(place)
         self._wake()
         return True
 
-    async def _turn(self, place: int) -> None:
+    async def _wait_for_turn(self, place: int) -> None:
         try:
             while not self.answer and self.progress.active:
                 self._waiting[place] = woken = anyio.Event()
@@ -66,8 +66,8 @@ class Dispatcher:
 
     def _record_lost(self) -> None:
         """Inspect does not tell a stopper of a trial that ended in an error."""
-        for lost in [other for other in self._flying if self._unscored[other].seems_lost(self._patience)]:
-            self._flying.remove(lost)
+        for lost in [other for other in self._running if self._unscored[other].seems_lost(self._idle_seconds)]:
+            self._running.remove(lost)
             self.progress.record(lost, [*self._unscored[lost].earlier, ERRORED], self._reader.checks())
 
     def _in_window(self, place: int, ended: int) -> bool:
@@ -76,21 +76,21 @@ class Dispatcher:
     def _ready(self, place: int) -> bool:
         progress = self.progress
         self._record_lost()
-        if self._flying:
+        if self._running:
             return not progress.due and self._in_window(place, progress.prefix)
         self.answer = progress.confirm() if progress.due else None
         return True
 
     def complete(self, place: int, scores: dict[str, SampleScore]) -> None:
-        if (flight := self._unscored.pop(place, None)) is None:
+        if (attempt := self._unscored.pop(place, None)) is None:
             self.progress.give_up("it reuses trials from an earlier log, and a retry runs to the end")
         else:
-            self._calls += flight.model_calls
+            self._calls += attempt.model_calls
             if self.progress.active and not self.answer:
                 self.progress.record(
-                    place, [*flight.earlier, flight.result(scores, self._reader)], self._reader.checks()
+                    place, [*attempt.earlier, attempt.result(scores, self._reader)], self._reader.checks()
                 )
-        self._flying.discard(place)
+        self._running.discard(place)
         self._warn()
         self._wake()
 

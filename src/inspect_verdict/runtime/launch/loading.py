@@ -12,7 +12,7 @@ from inspect_ai import Task, TaskInfo, list_tasks
 from inspect_ai.util import registry_create
 
 from inspect_verdict.base import VerdictError, suggest
-from inspect_verdict.cases import holds_cases
+from inspect_verdict.cases import is_cases_file
 from inspect_verdict.runtime.modules import import_file
 from inspect_verdict.runtime.tasks import assertions
 
@@ -31,8 +31,8 @@ def load_tasks(task: Any, arguments: dict[str, Any]) -> list[Task]:
         return [loaded for item in task for loaded in load_tasks(item, arguments)]
     if callable(task):
         return [task(**arguments)]
-    if holds_cases(task):
-        return [assertions(os.fspath(task), **_taken(assertions, arguments))]
+    if is_cases_file(task):
+        return [assertions(os.fspath(task), **_accepted_arguments(assertions, arguments))]
     found = tasks_in(str(task or ""))
     if not found:
         try:
@@ -57,12 +57,14 @@ def _from_file(file: Path, name: str, arguments: dict[str, Any]) -> Task:
     sys.path.insert(0, str(file.parent))
     try:
         with chdir(file.parent):
-            return registry_create("task", name, **_taken(getattr(import_file(file), name, None), arguments))
+            return registry_create(
+                "task", name, **_accepted_arguments(getattr(import_file(file), name, None), arguments)
+            )
     finally:
         sys.path.remove(str(file.parent))
 
 
-def _taken(factory: Any, arguments: dict[str, Any]) -> dict[str, Any]:
+def _accepted_arguments(factory: Any, arguments: dict[str, Any]) -> dict[str, Any]:
     """The arguments that a task takes. Another may be meant for another task, so, as in Inspect, it only warns."""
     parameters = signature(factory).parameters if callable(factory) else None
     if parameters is None or any(parameter.kind is parameter.VAR_KEYWORD for parameter in parameters.values()):

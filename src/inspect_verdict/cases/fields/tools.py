@@ -6,7 +6,7 @@ from typing import Any
 
 from inspect_verdict.base import VerdictError, clip
 from inspect_verdict.cases.case import ToolCall, ToolDefinition
-from inspect_verdict.cases.values import decoded
+from inspect_verdict.cases.values import parse_cell
 
 _ARGUMENTS = ("arguments", "args", "input", "parameters")
 _ENVELOPE = {"name", "function", "id", "type", "index", "parse_error", "view"}
@@ -24,7 +24,7 @@ def definitions_of(value: Any) -> tuple[ToolDefinition, ...]:
 
 
 def _items(value: Any) -> list[Any] | None:
-    value = decoded(value)
+    value = parse_cell(value)
     if value is None:
         return None
     return list(value) if isinstance(value, list | tuple) else [value]
@@ -33,7 +33,7 @@ def _items(value: Any) -> list[Any] | None:
 def _unwrapped(item: Any) -> Any:
     """A call or a definition, out of OpenAI's envelope or the JSON text in which Parquet may hold it."""
     if isinstance(item, str) and item.lstrip().startswith("{"):
-        item = decoded(item)
+        item = parse_cell(item)
     inner = item.get("function") if isinstance(item, dict) else None
     return inner if isinstance(inner, dict) and isinstance(inner.get("name"), str) else item
 
@@ -58,7 +58,7 @@ def _call(item: Any) -> ToolCall:
 
 def _arguments(arguments: Any) -> Any:
     try:
-        return {} if arguments == "" else decoded(arguments)
+        return {} if arguments == "" else parse_cell(arguments)
     except VerdictError:
         # A model can write arguments that are not JSON. That is a wrong call to judge, not a bad file.
         return arguments
@@ -69,7 +69,7 @@ def _definition(item: Any) -> ToolDefinition:
     if isinstance(item, ToolDefinition):
         return item
     if isinstance(item, dict) and isinstance(item.get("name"), str):
-        schema = decoded(item.get("parameters") or item.get("input_schema") or item.get("inputSchema")) or {}
+        schema = parse_cell(item.get("parameters") or item.get("input_schema") or item.get("inputSchema")) or {}
         if isinstance(schema, dict):
             return ToolDefinition(item["name"], str(item.get("description") or ""), schema)
     raise VerdictError(

@@ -26,7 +26,7 @@ from inspect_verdict.decide import (
     scorecard_for_check,
 )
 from inspect_verdict.evidence import Attempt, Check, Report
-from inspect_verdict.runtime.loading import load_tasks
+from inspect_verdict.runtime.launch.loading import load_tasks
 from inspect_verdict.stats import fresh_seed
 
 _CACHE_FOLDER = "INSPECT_CACHE_DIR"

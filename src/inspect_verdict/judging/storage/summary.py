@@ -7,11 +7,11 @@ import msgspec
 from msgspec import Struct
 
 from inspect_verdict.base import canonical_json, redact_settings
-from inspect_verdict.judging.codec import read, read_setup
 from inspect_verdict.judging.evaluation import Evaluation
 from inspect_verdict.judging.judge import Description
 from inspect_verdict.judging.judgment import Status
 from inspect_verdict.judging.plan import Kind, Plan, member_path
+from inspect_verdict.judging.storage.codec import decode_configuration, decode_evaluation
 from inspect_verdict.judging.verdict import Verdict
 
 VERDICT_KEY = "inspect_verdict"
@@ -40,7 +40,7 @@ class Summary(Struct, frozen=True):
 
 def summarise(stored: bytes) -> Summary:
     """Validate a stored verdict and give its conclusions, its own first. Raises `ValueError` if it is unreadable."""
-    evaluation, setup = read(stored)
+    evaluation, setup = decode_evaluation(stored)
     return Summary(*_stored_grader(*setup), conclusions(evaluation))
 
 
@@ -74,7 +74,7 @@ def _members(parent: str, verdict: Verdict, withheld: bool) -> Iterator[CheckOut
 
 @lru_cache(maxsize=64)
 def _stored_grader(plan: bytes, policy: bytes) -> tuple[str, str]:
-    return grader_of(*read_setup(plan, policy))
+    return grader_of(*decode_configuration(plan, policy))
 
 
 def grader_of(plan: Plan, policy: Description | None) -> tuple[str, str]:

@@ -13,7 +13,7 @@ from inspect_ai.solver import Generate, Solver, TaskState, solver
 from inspect_verdict.base import VerdictError
 from inspect_verdict.judging import Jury, Trial, Verdict
 from inspect_verdict.runtime.backends import inspect_services
-from inspect_verdict.runtime.copies import fill_sandbox
+from inspect_verdict.runtime.sandbox.copying import fill_sandbox
 
 
 def judge_in_inspect(jury: Jury, trial: Trial, roles: dict[str, Any], workspace: Path | None = None) -> Verdict:
@@ -23,10 +23,10 @@ def judge_in_inspect(jury: Jury, trial: Trial, roles: dict[str, Any], workspace:
     verdicts: list[Verdict] = []
 
     @solver
-    def lone_trial() -> Solver:
+    def single_trial() -> Solver:
         async def solve(state: TaskState, generate: Generate) -> TaskState:
             if workspace:
-                await fill_sandbox(workspace, Path(spare))
+                await fill_sandbox(workspace, Path(link_store))
             state.output = ModelOutput.from_content("given", trial.output)
             verdicts.append(await jury(replace(trial, services=inspect_services((state, state.target)))))
             return state
@@ -35,8 +35,8 @@ def judge_in_inspect(jury: Jury, trial: Trial, roles: dict[str, Any], workspace:
 
     case = trial.case
     sample = Sample(case.input if isinstance(case.input, str) else "", list(case.choices) or None, list(case.target))
-    with TemporaryDirectory() as folder, TemporaryDirectory() as spare:
-        task = inspect_ai.Task([sample], solver=lone_trial(), sandbox="local" if workspace else None)
+    with TemporaryDirectory() as folder, TemporaryDirectory() as link_store:
+        task = inspect_ai.Task([sample], solver=single_trial(), sandbox="local" if workspace else None)
         [log] = inspect_ai.eval(task, model=None, model_roles=roles, log_dir=folder, display="none")
     if not verdicts:
         raise VerdictError(f"Inspect could not run the judge: {log.error.message if log.error else log.status}")

@@ -56,7 +56,7 @@ def planned_run(spec: EvalSpec, cases: int, epochs: int) -> RunInfo:
     return RunInfo(*head, epochs, size, cases, (), stamp, (), task_version=str(spec.task_version), reducers=reducers)
 
 
-class Flight:
+class RunningAttempt:
     """One attempt, watched through its transcript. It is made, and asked for its result, in that attempt's task."""
 
     def __init__(self, earlier_errors: int) -> None:
@@ -68,16 +68,16 @@ class Flight:
     def model_calls(self) -> int:
         return sum(event.event == "model" and event.cache != "read" for event in self._history.resident_events)
 
-    def seems_lost(self, patience: float) -> bool:
+    def seems_lost(self, idle_seconds: float) -> bool:
         """Whether it ended in an error. One that will be retried leaves no event, only a transcript that goes quiet.
 
-        `patience` is how many seconds of that to wait. A wrong guess costs savings at worst: the trial counts as
+        `idle_seconds` is how many seconds of that to wait. A wrong guess costs savings at worst: the trial counts as
         errored until its scores arrive.
         """
         if self._count != self._history.event_count:
             self._count, self._since = self._history.event_count, monotonic()
             return any(event.event == "error" for event in self._history.recent_events(8))
-        if monotonic() - self._since < patience:
+        if monotonic() - self._since < idle_seconds:
             return False
         self._since = monotonic()
         kinds = [event.event for event in self._history.resident_events]

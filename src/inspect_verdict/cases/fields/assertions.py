@@ -11,7 +11,7 @@ from inspect_verdict.base import VerdictError, canonical_json, clip
 from inspect_verdict.cases.case import Assertion
 from inspect_verdict.cases.formats.delimited import fold
 from inspect_verdict.cases.formats.tables import Row
-from inspect_verdict.cases.values import TRUTH, decoded, listed, text_of
+from inspect_verdict.cases.values import BOOLEAN_SPELLINGS, parse_cell, parse_list, text_of
 
 KINDS = ("must_contain", "must_not_contain", "regex", "json_schema", "rubric")
 HEADINGS = (*KINDS, "__expected", "__expected1", "assert")
@@ -66,7 +66,7 @@ def kind_of(column: str) -> str | None:
 
 
 @lru_cache(maxsize=1024)
-def is_taken(column: str, taken: tuple[str, ...]) -> bool:
+def fills_other_field(column: str, taken: tuple[str, ...]) -> bool:
     """Whether a column is one of those that fill other fields. `__expected` is not a spelling of `expected`."""
     return column in taken or (kind_of(column) != "__expected" and fold(column) in map(fold, taken))
 
@@ -85,26 +85,26 @@ def assertions_of(row: Row, taken: tuple[str, ...], unmapped: tuple[str, ...]) -
     """
     found: list[Assertion] = []
     for column, value in row.items():
-        if is_taken(name := str(column), taken):
+        if fills_other_field(name := str(column), taken):
             continue
         kind = kind_of(name)
         if kind is None:
             if (problem := _problem_with(name, "assert" in row, unmapped)) and text_of(value).strip():
                 raise VerdictError(problem)
         elif kind == "assert":
-            found += (one for item in _items(decoded(value)) for one in _from_promptfoo_object(item))
+            found += (one for item in _items(parse_cell(value)) for one in _from_promptfoo_object(item))
         elif kind == "json_schema":
             found += [Assertion(kind, (_schema(value),))] if text_of(value).strip() else []
         else:
             value = value.strip() if isinstance(value, str) else value
-            value = value if kind == "regex" else listed(value)
+            value = value if kind == "regex" else parse_list(value)
             if kind == "must_not_contain" and isinstance(value, str):
                 _refuse_loose_list(value)
             for item in _items(value):
                 if isinstance(item, dict):
                     raise VerdictError(f"{name} holds {clip(text_of(item), 60)}, which is not text. Put it in quotes.")
             for text in _texts(value):
-                found += _from_promptfoo_cell(text) if kind == "__expected" else [_checked(kind, text)]
+                found += _from_promptfoo_cell(text) if kind == "__expected" else [_make_assertion(kind, text)]
     return tuple(sorted(set(found)))
 
 
@@ -155,19 +155,19 @@ def _texts(value: Any) -> list[str]:
     return [text for item in _items(value) if (text := text_of(item).strip())]
 
 
-def _checked(kind: str, text: str, negated: bool = False) -> Assertion:
+def _make_assertion(kind: str, text: str, negated: bool = False) -> Assertion:
     if kind == "regex":
         try:
             re.compile(text)
         except re.error as error:
             raise VerdictError(f"{clip(text, 60)!r} is not a regular expression ({error}).") from error
     # A spreadsheet turns a typed "true" into TRUE, and these two kinds ignore letter case.
-    return Assertion(kind, (TRUTH.get(text, text) if kind.startswith("must") else text,), negated)
+    return Assertion(kind, (BOOLEAN_SPELLINGS.get(text, text) if kind.startswith("must") else text,), negated)
 
 
 def _schema(value: Any) -> str:
     """The schema itself and never a file's name, since the case's digest must cover what is checked."""
-    schema = decoded(value)
+    schema = parse_cell(value)
     if not isinstance(schema, dict):
         raise VerdictError(
             f'{clip(text_of(value), 60)!r} is not a JSON Schema. Write one, such as {{"type": "object"}}.'
@@ -194,7 +194,7 @@ def _from_promptfoo_object(item: Any) -> Iterator[Assertion]:
 
 def _comma_separated(value: Any) -> Any:
     """The items of a list that is written as JSON, or as text with commas between, where quotes keep an item whole."""
-    value = listed(value)
+    value = parse_list(value)
     if not isinstance(value, str):
         return value
     return [item for line in csv.reader(value.splitlines(), skipinitialspace=True) for item in line]
@@ -219,6 +219,6 @@ def _from_promptfoo(name: str, value: Any) -> Iterator[Assertion]:
     elif not texts:
         raise VerdictError(f'the assertion {name!r} has no value. Write "{name}: VALUE".')
     elif kind in ("regex", "llm-rubric", "grade"):
-        yield _checked("regex" if kind == "regex" else "rubric", texts[0], negated)
+        yield _make_assertion("regex" if kind == "regex" else "rubric", texts[0], negated)
     else:
         yield Assertion(kind, tuple(texts), negated)

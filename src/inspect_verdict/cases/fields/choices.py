@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from inspect_verdict.base import VerdictError, clip
 from inspect_verdict.cases.case import Case
-from inspect_verdict.cases.values import TRUTH, decoded, text_of
+from inspect_verdict.cases.values import BOOLEAN_SPELLINGS, parse_cell, text_of
 
 
 def _by_letter(target: str, choices: Sequence[str]) -> int:
@@ -23,15 +23,15 @@ def _by_index(target: str, choices: Sequence[str]) -> int:
 
 
 def _by_text(target: str, choices: Sequence[str]) -> int:
-    texts = [TRUTH.get(choice, choice).strip() for choice in choices]
-    target = TRUTH.get(target, target)
+    texts = [BOOLEAN_SPELLINGS.get(choice, choice).strip() for choice in choices]
+    target = BOOLEAN_SPELLINGS.get(target, target)
     if target in texts:
         return texts.index(target)
     folded = [text.casefold() for text in texts]
     return folded.index(target.casefold()) if folded.count(target.casefold()) == 1 else -1
 
 
-READINGS: dict[str, Callable[[str, Sequence[str]], int]] = {
+TARGET_FORMATS: dict[str, Callable[[str, Sequence[str]], int]] = {
     "letter": _by_letter,
     "index": _by_index,
     "number": lambda target, choices: _by_index(target, choices) - 1,
@@ -42,7 +42,7 @@ _HOW = "Say how to read targets with --target-as: letter, index (from 0), number
 
 def choices_of(cells: Sequence[Any]) -> tuple[tuple[str, ...], dict[str, str]]:
     """The choices in one cell, or one in each of several; and the letter for each label that the row gives them."""
-    value = decoded(cells[0]) if len(cells) == 1 else cells
+    value = parse_cell(cells[0]) if len(cells) == 1 else cells
     labels: Sequence[Any] = ()
     if isinstance(value, dict):
         if isinstance(value.get("text"), list):
@@ -77,17 +77,19 @@ def with_letter_targets(cases: list[Case], places: Sequence[str], reading: str |
     One reading holds for a whole split, since a single row cannot tell the index 2 from the answer "2".
     """
     # Counting from 1 is never assumed: a stray index past the end would shift every other row's answer.
-    tried = {name: _letters(cases, READINGS[name]) for name in ([reading] if reading else ["letter", "index", "text"])}
+    tried = {
+        name: _letters(cases, TARGET_FORMATS[name]) for name in ([reading] if reading else ["letter", "index", "text"])
+    }
     whole = {name: letters for name, letters in tried.items() if len(letters) == len(cases)}
     if not whole:
         row = max(map(len, tried.values()))
-        raise VerdictError(f"{places[row]}: the target {_shown(cases[row])} names none of the choices. {_HOW}")
+        raise VerdictError(f"{places[row]}: the target {_quoted(cases[row])} names none of the choices. {_HOW}")
     (name, letters), *others = whole.items()
     for other, rival in others:
         if rival != letters:
             row = next(row for row, pair in enumerate(zip(letters, rival, strict=True)) if pair[0] != pair[1])
             raise VerdictError(
-                f"{places[row]}: the target {_shown(cases[row])} could be a choice's {name} or its {other}. {_HOW}"
+                f"{places[row]}: the target {_quoted(cases[row])} could be a choice's {name} or its {other}. {_HOW}"
             )
     if name == "index" and not reading and not others and not any("A" in target for target in letters):
         getLogger(__name__).warning(f"{places[0]}: no target is 0, yet they were read as counting from 0. {_HOW}")
@@ -110,10 +112,10 @@ def _letters(cases: list[Case], read: Callable[[str, Sequence[str]], int]) -> li
     return letters
 
 
-def _shown(case: Case) -> str:
+def _quoted(case: Case) -> str:
     return repr(clip(", ".join(case.target), 60))
 
 
-def lettered(choices: Sequence[str]) -> str:
+def format_choices(choices: Sequence[str]) -> str:
     """The choices, one a line, as "A) ..."."""
     return "\n".join(f"{chr(ord('A') + index)}) {choice}" for index, choice in enumerate(choices))

@@ -7,7 +7,7 @@ from inspect_ai.log import EvalSpec
 from msgspec.structs import replace
 
 from inspect_verdict.evidence import RunInfo, headline_of, layout, metrics_of
-from inspect_verdict.runtime.trials import as_logged
+from inspect_verdict.runtime.scheduling.trials import as_logged
 
 
 def with_planned_metrics(info: RunInfo, task: EvalSpec) -> RunInfo:

@@ -6,7 +6,7 @@ from inspect_ai.tool import ToolDef, ToolError
 from inspect_ai.util import SandboxEnvironment, sandbox, store
 
 from inspect_verdict.base import VerdictError
-from inspect_verdict.judging import Completed
+from inspect_verdict.judging import CommandResult
 
 _HAD_SANDBOX_KEY = "verdict_had_sandbox"
 _SECONDS = 60
@@ -43,10 +43,10 @@ class SandboxWorkspace:
             raise OSError(f"The sandbox could not look at {path}: {probe.stderr.strip()}")
         return kind
 
-    async def run(self, command: list[str], timeout: float | None = None) -> Completed:
+    async def run(self, command: list[str], timeout: float | None = None) -> CommandResult:
         seconds = None if timeout is None else math.ceil(timeout)
         result = await _sandbox().exec(command, input="", timeout=seconds, timeout_retry=False)
-        return Completed(result.returncode, result.stdout, result.stderr)
+        return CommandResult(result.returncode, result.stdout, result.stderr)
 
 
 def sample_workspace() -> SandboxWorkspace | None:

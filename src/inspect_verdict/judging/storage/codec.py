@@ -82,12 +82,12 @@ def from_json(data: bytes | str | dict[str, Any]) -> Evaluation:
         data: The output of `to_json`, or the same as a score's metadata holds it.
     """
     raw = json.dumps(data).encode() if isinstance(data, dict) else data.encode() if isinstance(data, str) else data
-    evaluation = read(raw)[0]
+    evaluation = decode_evaluation(raw)[0]
     json.loads(raw, object_pairs_hook=_refuse_repeats)
     return evaluation
 
 
-def read(data: bytes) -> tuple[Evaluation, tuple[bytes, bytes]]:
+def decode_evaluation(data: bytes) -> tuple[Evaluation, tuple[bytes, bytes]]:
     """A validated evaluation, and the bytes of its plan and policy, which all trials of a run share."""
     if len(data) > MAX_BYTES:
         raise VerdictError(f"A stored verdict takes at most {MAX_BYTES:,} bytes.")
@@ -95,7 +95,7 @@ def read(data: bytes) -> tuple[Evaluation, tuple[bytes, bytes]]:
         document = _read_document(data)
         _check_version(document.version)
         setup = bytes(document.plan), bytes(document.policy)
-        plan, policy = read_setup(*setup)
+        plan, policy = decode_configuration(*setup)
         evaluation = Evaluation(_verdict(plan, document.result), document.reliance, policy)
     except VerdictError:
         raise
@@ -107,7 +107,7 @@ def read(data: bytes) -> tuple[Evaluation, tuple[bytes, bytes]]:
 
 
 @lru_cache(maxsize=64)
-def read_setup(plan: bytes, policy: bytes) -> tuple[Plan, Description | None]:
+def decode_configuration(plan: bytes, policy: bytes) -> tuple[Plan, Description | None]:
     return msgspec.json.decode(plan, type=Plan), msgspec.json.decode(policy, type=Description) if policy else None
 
 

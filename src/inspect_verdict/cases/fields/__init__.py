@@ -1,0 +1,1 @@
+"""Reading each field of a case from the cells of a row."""

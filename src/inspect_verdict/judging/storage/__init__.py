@@ -1,0 +1,1 @@
+"""Writing a verdict into an Inspect score, and reading it back."""

@@ -1,0 +1,1 @@
+"""Loading tasks and starting Inspect on them."""

@@ -1,0 +1,1 @@
+"""Reading a sample's sandbox, and copying a folder into it."""

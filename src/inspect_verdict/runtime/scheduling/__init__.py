@@ -1,0 +1,1 @@
+"""Watching a run while it is in progress, and deciding when each trial may start."""

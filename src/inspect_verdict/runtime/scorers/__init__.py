@@ -1,0 +1,1 @@
+"""Judges as Inspect scorers, Inspect scorers as judges, and judging one trial in a test."""
