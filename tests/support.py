@@ -12,7 +12,7 @@ import pytest
 
 from inspect_verdict.cli.entry import execute
 from inspect_verdict.judging.storage.codec import from_json
-from inspect_verdict.judging.storage.summary import VERDICT_KEY
+from inspect_verdict.judging.storage.score_values import VERDICT_KEY
 
 ROOT = Path(__file__).parent.parent
 

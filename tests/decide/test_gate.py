@@ -8,7 +8,7 @@ from inspect_verdict.judging.judgment import Judgment
 from inspect_verdict.judging.plan import Plan
 from inspect_verdict.judging.reliance import evaluate as evaluate_verdict
 from inspect_verdict.judging.storage.codec import to_json
-from inspect_verdict.judging.storage.summary import VERDICT_KEY
+from inspect_verdict.judging.storage.score_values import VERDICT_KEY
 from inspect_verdict.judging.verdict import Verdict
 from inspect_verdict.runtime.samples import manifest_dataset
 from tests.support import counts, sample, write_log, write_rows

@@ -68,3 +68,13 @@ def test_a_cluster_that_loses_a_worker_midway_gives_the_serial_report(verdict, t
     assert (printed.code, killer.finished > 10) == (0, True)
     assert stored(tmp_path / "spread") == stored(tmp_path / "serial")
     assert (damaged.code, "damaged.eval: the log is truncated" in damaged.err) == (2, True)
+
+
+def test_a_mistake_that_is_found_while_workers_read_ends_them():
+    program = """
+import time
+from inspect_verdict.base import map_locally
+map_locally(time.sleep, [600, 600], 2, lambda: 1 / 0)
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, timeout=60)
+    assert ended.stderr.endswith("ZeroDivisionError: division by zero\n")

@@ -1,4 +1,5 @@
 import csv
+import json
 import math
 import re
 import subprocess
@@ -16,7 +17,7 @@ from inspect_verdict import AcceptancePolicy, Judgment, Panel, ReliancePolicy, R
 from inspect_verdict.decide.review import escalated, evaluations, with_reliance
 from inspect_verdict.judges import exact_match, rubric
 from inspect_verdict.judging import Description, Judge, from_json, rules
-from inspect_verdict.judging.storage.summary import VERDICT_KEY
+from inspect_verdict.judging.storage.score_values import VERDICT_KEY
 from inspect_verdict.runtime.roles import require_roles
 from tests.judging.support import SAID, TRIAL, decide, says, seats
 from tests.support import answers, command, counts, evaluate, recent_inspect
@@ -87,6 +88,15 @@ def test_review_lists_escalated_cases(withheld, verdict):
     listed = verdict("review", withheld.location, "--min-confidence", 0.5, "--json").json
     assert [(row["case"], row["answer"]) for row in listed["escalated"]] == [("broken", "?")]
     assert verdict("review", withheld.location, "--min-confidence", 80).code == 2
+
+
+def test_review_lists_the_same_cases_on_several_cores(withheld, verdict):
+    program = "from inspect_verdict.decide import review; review._SHARE, review.local_workers = 1, lambda: 2; "
+    arguments = ["review", withheld.location, "--min-confidence", "0.8", "--json"]
+    command = [sys.executable, "-c", program + "from inspect_verdict.cli import main; main()", *arguments]
+    spread = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert spread == verdict(*arguments).json
+    assert (spread["verdicts"], len(spread["escalated"])) == (4, 2)
 
 
 def test_a_filled_review_sheet_settles_its_cases(withheld, verdict, tmp_path):

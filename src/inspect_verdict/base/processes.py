@@ -37,17 +37,23 @@ def local_workers() -> int:
 
 
 def map_locally(
-    function: Callable[[T], R], items: Sequence[T], workers: int, meanwhile: Callable[[], object]
+    function: Callable[[T], R], items: Sequence[T], workers: int, meanwhile: Callable[[], object] = lambda: None
 ) -> list[R]:
     """Map a function over items in worker processes, in order. `meanwhile` runs here while the workers do."""
     from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import get_context
+    from multiprocessing import active_children, get_context
 
     pool = ProcessPoolExecutor(min(workers, len(items)), get_context(_start_method()), _serve)
+    others = set(active_children())
     try:
         results = pool.map(function, items, chunksize=max(1, len(items) // (workers * 8)))
         meanwhile()
         return list(results)
+    except BaseException:
+        # The pool would first finish the work that it has begun, which can take minutes.
+        for worker in set(active_children()) - others:
+            worker.terminate()
+        raise
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -48,7 +48,7 @@ _JOBS = {
 }
 _COMMANDS = {name: place for commands in _JOBS.values() for name, place in commands.items()}
 
-_READING = ("gate", "compare", "show", "import", "verify")
+_READING = ("gate", "compare", "show", "import", "verify", "review", "sample", "calibrate")
 
 
 class _LazyGroup(click.Group):
@@ -78,15 +78,13 @@ def verdict() -> None:
 
 def main() -> NoReturn:
     processes.can_spawn = True
-    if sys.argv[1:2] and sys.argv[1] in _READING:
-        # These run no code of the user's and multiply no matrices. Starting BLAS's threads, and looking for cycles
-        # among the modules that they import, would take a quarter of a small gate's time.
+    # These run no code of the user's and multiply no matrices. Starting BLAS's threads, looking for cycles among the
+    # modules that they import, and taking those apart again at the end would take a third of a small gate's time.
+    only_reads = bool(sys.argv[1:2]) and sys.argv[1] in _READING
+    if only_reads:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
         gc.disable()
     code = execute(sys.argv[1:])
-    if not gc.isenabled():
-        # Python would still look once, as it ends.
-        gc.freeze()
     for stream in filter(None, (sys.stdout, sys.stderr)):
         try:
             stream.flush()
@@ -94,7 +92,7 @@ def main() -> NoReturn:
             # Python would try again as it ends, and then exit 120.
             os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
             code = 2
-    sys.exit(code)
+    (os._exit if only_reads else sys.exit)(code)
 
 
 def execute(arguments: Sequence[str]) -> int:

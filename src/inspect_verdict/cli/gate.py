@@ -1,9 +1,12 @@
 """`verdict gate`."""
 
+from functools import cache
+from importlib import import_module
 from typing import Any
 
 import click
 
+from inspect_verdict import decide, render, stats
 from inspect_verdict.cli.output import Outputs, output_options
 from inspect_verdict.cli.policy import baseline_options, policy_from, policy_options
 
@@ -25,22 +28,25 @@ def gate(evidence: tuple[str, ...], baseline: str | None, latest: bool, bundle: 
     from inspect_verdict.evidence import Report
 
     outputs = Outputs.take(options, [*evidence, baseline, options["policy"], options["manifest"], options["overrides"]])
-    policy = policy_from(**options)
-    if bundle:
-        from inspect_verdict.decide import check_bundle_folder
 
-        others = [*evidence, baseline, options["policy"], *policy.files, *(one.path for one in outputs.destinations)]
-        check_bundle_folder(bundle, list(filter(None, others)))
+    @cache
+    def prepared() -> "decide.AcceptancePolicy":
+        """Load the policy and what decides, which on a large log is done while workers read."""
+        policy = policy_from(**options)
+        if bundle:
+            others = [*evidence, baseline, options["policy"], *policy.files, *(to.path for to in outputs.destinations)]
+            decide.check_bundle_folder(bundle, list(filter(None, others)))
+        stats.preload()
+        import_module("inspect_verdict.decide.gate")
+        return policy
 
     def load(*locations: str) -> Report:
-        report = Report.load(*locations)
+        report = Report.load(*locations, meanwhile=prepared)
         return report.latest() if latest else report
 
-    decision = policy.evaluate(load(*evidence), None if baseline is None else load(baseline))
+    report, before = load(*evidence), None if baseline is None else load(baseline)
+    decision = prepared().evaluate(report, before)
     if bundle:
-        from inspect_verdict.decide import write_bundle
-        from inspect_verdict.render import to_html
-
         sources = [evidence] if baseline is None else [evidence, (baseline,)]
-        write_bundle(bundle, decision, {"decision.html": to_html(decision)}, sources, latest)
+        decide.write_bundle(bundle, decision, {"decision.html": render.to_html(decision)}, sources, latest)
     return outputs.deliver(decision)

@@ -1,5 +1,7 @@
 """`verdict review`."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 import click
@@ -32,23 +34,23 @@ def review(
     as_json: bool,
 ) -> None:
     """List the verdicts that a reliance policy escalated and that nobody has settled. No judge is called."""
-    from inspect_verdict.decide import awaits_review, evaluations
+    from inspect_verdict.decide import review_queue
     from inspect_verdict.evidence import Report
     from inspect_verdict.judging import ReliancePolicy
 
     if unanimous and min_confidence is not None:
         raise VerdictError("Give --min-confidence or --unanimous, not both.")
-    policy = ReliancePolicy.unanimity() if unanimous else None
-    policy = policy if min_confidence is None else ReliancePolicy.confidence(min_confidence)
+    policy: Callable[[], ReliancePolicy] | None = ReliancePolicy.unanimity if unanimous else None
+    policy = policy if min_confidence is None else partial(ReliancePolicy.confidence, min_confidence)
     if output:
         check_sheet_name(output)
-    report = Report.load(*evidence)
+    report = Report.load(*evidence, meanwhile=lambda: None)
     labels = _labels(report, policy_file, overrides)
-    verdicts, assessed, rows, escalations = 0, 0, [], []
-    for found in evaluations(report, policy):
+    queue, rows, escalations = review_queue(report, policy), [], []
+    verdicts, assessed = queue.verdicts, queue.assessed
+    for found in queue.escalated:
         evaluation = found.evaluation
-        verdicts, assessed = verdicts + 1, assessed + (evaluation.reliance is not None)
-        if not (evaluation.reliance and awaits_review(evaluation)) or _edited(found):
+        if not evaluation.reliance or _edited(found):
             continue
         label = labels.get((found.run.id, found.attempt.case_id, found.attempt.epoch, found.check))
         escalations.append((found, label))

@@ -52,8 +52,7 @@ from .results import Subject as Subject
 from .results import by_run as by_run
 from .results import findings_of as findings_of
 from .review import StoredEvaluation as StoredEvaluation
-from .review import awaits_review as awaits_review
-from .review import evaluations as evaluations
+from .review import review_queue as review_queue
 from .scorecard.cards import Column as Column
 from .scorecard.cards import Scorecard as Scorecard
 from .scorecard.cards import build_scorecard as build_scorecard

@@ -1,12 +1,13 @@
 """Stored verdicts under a new reliance policy, and those that wait for a person. No judge is called."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
-from msgspec import Struct
+from msgspec import Struct, field
 from msgspec.structs import replace
 
-from inspect_verdict.base import VerdictError
+from inspect_verdict.base import VerdictError, local_workers, map_locally
 from inspect_verdict.evidence import Attempt, Detail, Fault, Report, Run, RunInfo, Score
 from inspect_verdict.judging import (
     Action,
@@ -17,6 +18,9 @@ from inspect_verdict.judging import (
     grader_of,
     member_path,
 )
+
+_SHARE = 1000
+"""The attempts that a worker takes at a time, which are also the fewest for which another worker pays."""
 
 
 class StoredEvaluation(Struct, frozen=True):
@@ -37,10 +41,41 @@ def evaluations(report: Report, policy: ReliancePolicy | None = None) -> Iterato
 
 def escalated(report: Report, policy: ReliancePolicy | None = None) -> list[StoredEvaluation]:
     """The verdicts that were escalated, and those on which the policy itself failed."""
-    return [found for found in evaluations(report, policy) if awaits_review(found.evaluation)]
+    return [found for found in evaluations(report, policy) if _awaits_review(found.evaluation)]
 
 
-def awaits_review(evaluation: Evaluation) -> bool:
+class ReviewQueue(Struct):
+    """How many `verdicts` there are, how many of them a reliance policy `assessed`, and those that it `escalated`."""
+
+    verdicts: int = 0
+    assessed: int = 0
+    escalated: list[StoredEvaluation] = field(default_factory=list)
+
+
+def review_queue(report: Report, make_policy: Callable[[], ReliancePolicy] | None) -> ReviewQueue:
+    """Go through every verdict, on as many cores as pays. Each worker calls `make_policy` for a policy of its own."""
+    shares = [
+        Report((Run(run.info, run.attempts[start : start + _SHARE]),), report.logs)
+        for run in report.runs
+        for start in range(0, len(run.attempts), _SHARE)
+    ]
+    work = partial(_queue_of, make_policy)
+    workers = min(local_workers(), sum(len(run.attempts) for run in report.runs) // _SHARE)
+    queues = map_locally(work, shares, workers) if workers > 1 else list(map(work, shares))
+    found = [one for queue in queues for one in queue.escalated]
+    return ReviewQueue(sum(queue.verdicts for queue in queues), sum(queue.assessed for queue in queues), found)
+
+
+def _queue_of(make_policy: Callable[[], ReliancePolicy] | None, report: Report) -> ReviewQueue:
+    queue = ReviewQueue()
+    for found in evaluations(report, make_policy() if make_policy else None):
+        queue.verdicts += 1
+        queue.assessed += found.evaluation.reliance is not None
+        queue.escalated += [found] if _awaits_review(found.evaluation) else []
+    return queue
+
+
+def _awaits_review(evaluation: Evaluation) -> bool:
     """Whether a verdict was withheld for a person to settle."""
     return evaluation.withheld and evaluation.action is not Action.ABSTAIN
 

@@ -3,9 +3,10 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from hashlib import sha256
 from sys import intern
+from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from inspect_verdict.base import VerdictError
 from inspect_verdict.evidence.logs.attempts import result_of, spent_by
@@ -32,6 +33,18 @@ class LogPart(Struct, frozen=True):
     checks: ScoreReader | list[Check]
     records: list[LoggedAttempt]
     samples: int = 0
+
+    def __reduce__(self) -> tuple[Callable[..., "LogPart"], tuple[Any, ...]]:
+        """Pickle the records as columns, which a worker sends back in less than half the time."""
+        attempts, *others = list(zip(*map(astuple, self.records), strict=True)) or [(), ()]
+        columns = list(zip(*map(astuple, attempts), strict=True)) or [()]
+        return _from_columns, (self.file, self.header, self.checks, self.samples, columns, others)
+
+
+def _from_columns(
+    file: LogFile, header: Header, checks: ScoreReader | list[Check], samples: int, attempts: Any, others: Any
+) -> LogPart:
+    return LogPart(file, header, checks, list(map(LoggedAttempt, map(Attempt, *attempts), *others)), samples)
 
 
 def read_part(

@@ -34,7 +34,14 @@ def read_logs(
     scheduler: str | None = None,
     meanwhile: Callable[[], object] = lambda: None,
 ) -> tuple[list[Log], Descriptions]:
-    """The logs and, if `described`, what a table says of each attempt. How the work is spread changes nothing."""
+    """Read logs. How the work is spread changes nothing.
+
+    Args:
+        files: The logs.
+        described: Also give what a report's table says of each attempt.
+        scheduler: The address of a Dask scheduler, whose workers are to read them.
+        meanwhile: Other work, which is done while local workers read or, if there are none, first.
+    """
     sizes = [file_size(file.location) for file in files]
     workers = min(local_workers(), sum(sizes) // _WORKER_BYTES) or 1
     share_bytes = _CLUSTER_BYTES if scheduler else sum(sizes) // workers + 1
@@ -45,12 +52,11 @@ def read_logs(
         if scheduler and not is_url(file.location):
             file = replace(file, location=os.path.abspath(file.location))
         jobs += [_Job(file, share, shares, described) for share in range(shares)]
-    if scheduler:
-        results = map_on_cluster(_work, jobs, scheduler)
-    elif workers > 1 and len(jobs) > 1:
+    if not scheduler and workers > 1 and len(jobs) > 1:
         results = map_locally(_work, jobs, workers, meanwhile)
     else:
-        results = list(map(_work, jobs))
+        meanwhile()
+        results = map_on_cluster(_work, jobs, scheduler) if scheduler else list(map(_work, jobs))
     parts = groupby((part for part, _ in results), lambda part: part.file.name)
     logs = [join_parts(list(same)) for _, same in parts]
     return logs, {place: text for _, descriptions in results for place, text in descriptions.items()}

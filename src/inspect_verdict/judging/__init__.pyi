@@ -50,7 +50,7 @@ from .storage.codec import decode_evaluation as decode_evaluation
 from .storage.codec import from_json as from_json
 from .storage.codec import to_json as to_json
 from .storage.score_values import INSPECT_SCORE_VALUES as INSPECT_SCORE_VALUES
-from .storage.summary import VERDICT_KEY as VERDICT_KEY
+from .storage.score_values import VERDICT_KEY as VERDICT_KEY
 from .storage.summary import Summary as Summary
 from .storage.summary import conclusions as conclusions
 from .storage.summary import grader_of as grader_of

@@ -112,9 +112,8 @@ class Archive:
 
     def read(self, member: Member) -> bytes:
         """A member's bytes. No more is unpacked than the size that it declares."""
-        *_, name_length, extra_length = self._header(member.offset)
-        self._file.seek(name_length + extra_length, os.SEEK_CUR)
-        data = self._file.read(member.packed)
+        skipped = sum(self._header(member.offset)[-2:])  # Its name and its extra field.
+        data = self._file.read(skipped + member.packed)[skipped:]
         if member.method == _ZIP_ZSTANDARD:
             data = self._zstd.stream_reader(data, read_across_frames=True).read(member.size + 1)
         elif member.method == _ZIP_DEFLATED:

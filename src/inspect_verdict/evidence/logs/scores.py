@@ -6,13 +6,14 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
+from inspect_verdict import judging
 from inspect_verdict.base import VerdictError, canonical_json, redact_settings
 from inspect_verdict.evidence.logs.graders import GRADER_FAILED, grader_failure, grader_model
 from inspect_verdict.evidence.logs.layout import Header, LoggedScore, Sample
 from inspect_verdict.evidence.logs.signals import GRADER_CUT_OFF, GRADER_REASONS, MODEL_REASONS, OPERATOR_REASONS
 from inspect_verdict.evidence.logs.transcript import Activity
 from inspect_verdict.evidence.records import Check, Fault, GraderModel, Score
-from inspect_verdict.judging import Status, Summary, summarise
+from inspect_verdict.judging import Status
 
 _GRADE_NOT_FOUND = "Grade not found in model output"
 _VERDICT_VALUES = {Status.PASS: "C", Status.FAIL: "I"}
@@ -138,9 +139,9 @@ def _scored_as(name: str, scored: Collection[str]) -> str:
 
 
 @lru_cache(maxsize=256)
-def _summary(stored: bytes) -> Summary:
+def _summary(stored: bytes) -> "judging.Summary":
     try:
-        return summarise(stored)
+        return judging.summarise(stored)
     except ValueError as error:
         raise VerdictError(f"it holds a verdict that this release cannot read ({error}).") from error
 

@@ -42,7 +42,8 @@ def read_transcript(events: Sequence[Event]) -> Transcript:
 
     A scorer's lie inside its span or, in releases before spans, between its steps.
     """
-    solver, scorers = Activity(), dict[str, Activity]()
+    solver = Activity()
+    scorers: dict[str, Activity] = {}
     spans: dict[str, str] = {}
     step = start = end = None
     for event in events:

@@ -25,7 +25,7 @@ def report_with_case(locations: Sequence[str], case_id: str) -> Report:
     logs, held = [log for log, _ in read], {log.file.name: ids for log, ids in read}
     # A retry may have given the case another id, which only the rest of its logs can show.
     if not any(log.records for log in logs) or len(group_logs(logs)) < len(logs):
-        return Report.load(*locations)
+        return Report.load(*locations, meanwhile=lambda: None)
     runs = []
     for run in assemble_runs(logs):
         absent = sorted(set(run.info.absent_ids) - held[run.info.logs[0]])

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -29,18 +29,24 @@ class Report:
     unstarted: tuple[Unstarted, ...] = ()
 
     @classmethod
-    def load(cls, *evidence: Location, scheduler: str | None = None) -> "Report":
+    def load(
+        cls, *evidence: Location, scheduler: str | None = None, meanwhile: Callable[[], object] = preload
+    ) -> "Report":
         """Read logs, folders of logs and stored reports, local or at any fsspec URL.
 
-        With `scheduler`, the address of a Dask scheduler, its workers read the logs.
+        Args:
+            evidence: Their paths or URLs.
+            scheduler: The address of a Dask scheduler, whose workers are to read the logs.
+            meanwhile: Other work, which is done while worker processes read or, if there are none, first. By default it
+                imports what a decision needs.
         """
         locations = [os.fspath(location) for location in evidence]
         with paused_collector():
             if len(locations) == 1 and is_report(locations[0]):
+                meanwhile()
                 return cls.stored(read_index(locations[0]))
             files = log_files(locations)
-            # A decision nearly always follows, and its slowest import can load while this process has nothing to do.
-            logs, _ = read_logs(files, scheduler=scheduler, meanwhile=preload)
+            logs, _ = read_logs(files, scheduler=scheduler, meanwhile=meanwhile)
             runs = assemble_runs(logs)
             return cls(runs, {file.name: file for file in files}, None, unstarted_tasks(locations, runs))
 

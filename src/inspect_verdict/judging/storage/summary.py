@@ -14,9 +14,6 @@ from inspect_verdict.judging.plan import Kind, Plan, member_path
 from inspect_verdict.judging.storage.codec import decode_configuration, decode_evaluation
 from inspect_verdict.judging.verdict import Verdict
 
-VERDICT_KEY = "inspect_verdict"
-"""The score metadata key that holds the stored verdict."""
-
 JURY_REVISION = 1
 """Rises whenever the same members' results could be combined differently."""
 
