@@ -1,9 +1,6 @@
-import os
 import re
 import runpy
 import shlex
-import subprocess
-import sys
 from pathlib import Path
 
 import pytest
@@ -11,8 +8,9 @@ import pytest
 from inspect_verdict import AcceptancePolicy, run
 from inspect_verdict.demo.steps import lay_out
 from tests.support import ROOT, write_rows
+from tests.walkthrough import follow
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
 
 
 def blocks(page, language):
@@ -30,7 +28,7 @@ def test_every_link_leads_somewhere(page):
 
 
 def test_the_readme_lists_every_page():
-    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in PAGES[0].read_text()] == []
+    assert [page.name for page in PAGES[1:] if f"({page.relative_to(ROOT)})" not in PAGES[0].read_text()] == []
 
 
 def test_the_readmes_path_from_a_dataset_to_a_decision(verdict, tmp_path, monkeypatch):
@@ -78,17 +76,27 @@ def test_every_code_in_the_source_is_explained():
     assert [code for code in re.findall(r"(?m)^\| `(\w+)`", page) if f'"{code}"' not in source] == []
 
 
-def test_the_tutorial_prints_what_it_shows():
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
-    printed = ""
-    for language, block in re.findall(
-        r"(?s)```(console|toml)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text("utf-8")
-    ):
-        if language == "toml":
-            Path("policy.toml").write_text(block)
-        for line, shown in re.findall(r"(?ms)^\$ (.*?(?<!\\))\n(.*?)(?=^\$ |\Z)", block):
-            done = subprocess.run(line, shell=True, env=environment, capture_output=True, text=True, check=False)
-            assert done.returncode == {"REJ": 1, "IND": 2}.get(shown[:3], 0), done.stderr
-            assert re.match(".*".join(map(re.escape, shown.strip().split("..."))), done.stdout, re.DOTALL), done.stdout
-            printed += done.stdout
-    assert blocks("README.md", "text")[0] in printed
+def test_the_tutorial_prints_what_it_and_the_readme_show():
+    assert blocks("README.md", "text")[0] in follow(ROOT / "docs/tutorial.md")
+
+
+@pytest.mark.parametrize("page", sorted(ROOT.glob("docs/guides/*.md")), ids=lambda page: page.name)
+def test_a_guide_prints_what_it_shows(page):
+    assert follow(page)
+
+
+@pytest.mark.parametrize(
+    "session",
+    [
+        "$ echo 12\n13",
+        "$ echo 1; echo 2\n1",
+        "$ echo 1; echo 2\n1...2",
+        "$ echo 1\n...\n2",
+        "$ echo REJECT: no\nREJECT: no",
+        "$ false",
+    ],
+)
+def test_a_page_whose_output_or_exit_code_is_stale_fails(session):
+    Path("page.md").write_text(f"```console\n{session}\n```\n")
+    with pytest.raises(AssertionError, match="exited"):
+        follow(Path("page.md"))
