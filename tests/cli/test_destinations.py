@@ -67,7 +67,7 @@ def test_a_failed_command_leaves_its_cause_in_place_of_an_earlier_accept(verdict
 def test_an_earlier_accept_is_gone_before_the_work_starts_in_case_the_command_is_killed(verdict, log, monkeypatch):
     path, seen, load = log.with_name("out.xml"), [], Report.load
     verdict("gate", log, "--junit", path)
-    monkeypatch.setattr(Report, "load", lambda *evidence: (seen.extend(says(path)), load(*evidence))[1])
+    monkeypatch.setattr(Report, "load", lambda *evidence, **_: (seen.extend(says(path)), load(*evidence))[1])
     verdict("gate", log, "--junit", path)
     assert (seen, says(path)) == (["indeterminate"], ["accept"])
 

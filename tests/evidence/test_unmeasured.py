@@ -46,8 +46,8 @@ def from_fallback(text):
 def outcome(tmp_path, monkeypatch):
     """Run one case, and give its cause or outcome. The early stopper must have read it as the log reader does."""
     seen = []
-    read = trials.Flight.result
-    monkeypatch.setattr(trials.Flight, "result", lambda *given: seen.append(read(*given)) or seen[-1])
+    read = trials.RunningAttempt.result
+    monkeypatch.setattr(trials.RunningAttempt, "result", lambda *given: seen.append(read(*given)) or seen[-1])
 
     def outcome(task, policy=None, **options):
         policy = policy or AcceptancePolicy()
