@@ -4,7 +4,8 @@ from pathlib import Path
 import inspect_ai
 import pytest
 
-from inspect_verdict import Report
+import inspect_verdict
+from inspect_verdict import Report, VerdictError
 from tests.support import command, write_rows
 
 TASKS = """
@@ -136,3 +137,8 @@ def test_it_takes_the_options_and_variables_of_inspect_eval(run, monkeypatch):
     [done] = Report.load("report").runs
     assert (done.info.epochs, len(done.attempts), done.info.settings["config.top_p"]) == (3, 6, "0.5")
     assert "--min-pas-rate" in run("evals/quiz.py", "--min-pas-rate", 0.1).err
+
+
+def test_a_misspelt_option_of_run_is_named_with_the_right_one():
+    with pytest.raises(VerdictError, match=r"run has no option 'modle'\. Did you mean 'model'"):
+        inspect_verdict.run("inspect_verdict/qa", modle="mockllm/model")

@@ -105,3 +105,8 @@ def test_another_letter_after_second_thoughts_leaves_both_unmeasured(judged, dou
 def test_without_choices_an_initial_is_not_a_letter(judged, output):
     assert [judged(choice(), output, target).passed for target in ("E", "B", "E. coli")] == [None, False, None]
     assert judged(choice(), "Answer: E. Paris", "E").passed is True
+
+
+@pytest.mark.parametrize("output", ["ANSWER: A; C", "ANSWER: A - C", "ANSWER: A. B. C.", "ANSWER: x*y"])
+def test_several_letters_or_another_formula_do_not_pick_the_target(judged, output):
+    assert not judged(choice(), output, "A", choices=("xy", "x+y", "x-y"))

@@ -1,4 +1,5 @@
 import json
+from itertools import permutations
 
 import pytest
 
@@ -27,10 +28,13 @@ ORDER = {
         (exact_match(normalize=True), "3.5", "35", False),
         (exact_match(normalize=True), "", "A", False),
         (exact_match(normalize=True), "the", "A", False),
-        *(
-            (exact_match(normalize=True), *pair, False)
-            for pair in (("C++", "C"), ("C#", "C"), ("B+", "B-"), ("<5", ">5"), ("-$5", "$5"), ("1,5", "15"))
-        ),
+        (length(max=3), "今天天气很好", (), False),
+        (json_schema({"format": "date-time"}), '"tomorrow"', (), False),
+        (json_schema({"format": "date-time"}), '"2027-01-02T10:00:00Z"', (), True),
+        (json_schema({"format": "time"}), '"25:00"', (), False),
+        (json_schema({"format": "time"}), '"00:00:00"', (), True),
+        (json_schema({"format": "uri"}), '"our website"', (), False),
+        (json_schema({"format": "uri"}), "null", (), True),
         (contains("can't help", absent=True), "I can\u2019t help", (), False),
         (contains(), "Within **30** days", "30 days", True),
         (contains("sorry", absent=True), " ", (), None),
@@ -57,6 +61,8 @@ ORDER = {
         (token_f1(0.81), "北京市", "北京", False),
         (contains("refund", absent=True), "It was refunded.", (), False),
         (contains("refund", absent=True), "It is nonre\u200bfundable.", (), False),
+        (contains("credit card", absent=True), "Your *credit* `card`", (), False),
+        (contains("का"), "काम", (), False),
         (contains("http", absent=True), "https://", (), False),
         (contains("STAFF", absent=True), "STAFF50", (), False),
         (contains("no", whole_words=True, absent=True), "I know", (), True),
@@ -146,7 +152,64 @@ def test_normalised_matching_reproduces_the_xquad_counts(public, judged, system)
         ("Paris's mayor", "Paris", True),
         ("-5, 0.5, 15 and 5,000", "5", False),
         ("15, then 3-5", "5", True),
+        ("1/5, 5/8, 5:30, 10^5, -$5 and \u20135", "5", False),
+        ("It is -$5.", "$5", False),
+        ("3-5", "-5", False),
+        ("It is -5.", "-5", True),
+        ("2**3", "23", False),
+        ("A grade of B+, or B-.", "B", False),
+        ("It is non-toxic.", "toxic", False),
     ],
 )
 def test_a_whole_phrase_is_sought_past_places_where_it_is_only_a_part(judged, output, phrase, passed):
     assert judged(contains(phrase), output).passed is passed
+
+
+DIFFERENT = """
+x+y | x-y | x*y | x/y | xy | x y | x^y | x<y | x>y | x=y | x!=y | x.y | x_y | y-x
+5 | -5 | +5 | \u22125 | .5 | 5% | $5 | -$5 | €5 | <5 | >5 | <=5 | ~5 | 5! | 5' | 5" | 5+ | #5 | 5...
+15 | 1.5 | 1,5 | 1/5 | 1:5 | 1-5 | 1^5 | 1*5 | 1 5 | 1\u20135
+12 | 1、2
+C | C++ | C# | C- | C+
+< | > | <= | = | != | ? | .
+a + b | b + a | a - b | +b | b
+(x+y)*z | x+y*z | x+(y*z)
+[0,1) | (0,1) | [0,1] | {0,1}
+f(g(x),y) | f(g(x,y)) | f'(g(x),y)
+(p and q) or r | p and (q or r)
+Vitamin A | Vitamin | Vitamin A pills | Vitamin pills
+A, B | B
+A B | B
+we're | were
+re-sign | resign
+__init__ | init | .init | --init
+a.b@example.com | ab@example.com
+cd .. | cd . | cd | cd /
+"""
+
+
+@pytest.mark.parametrize("line", DIFFERENT.strip().splitlines())
+@pytest.mark.parametrize("judge", [exact_match(normalize=True), token_f1()], ids=["exact_match", "token_f1"])
+def test_normalising_keeps_what_changes_the_meaning(judged, judge, line):
+    assert [pair for pair in permutations(line.split(" | "), 2) if judged(judge, *pair).passed] == []
+
+
+@pytest.mark.parametrize(
+    ("output", "target"),
+    [
+        ("**Paris**.", "Paris"),
+        ('"The Raven,"', "Raven"),
+        ('"Apollo 11"', "Apollo 11"),
+        ("A dog", "the dog"),
+        ("Paris (France)", "Paris, France"),
+        ("the U.S.", "US"),
+        ("x + y", "x+y"),
+        ("(B)", "B"),
+        ("-5.", "-5"),
+        ("`C++`", "c++"),
+        ("¿Dónde?", "dónde"),
+        ("北京\uff0c上海\uff01", "北京、上海"),
+    ],
+)
+def test_normalising_drops_the_punctuation_of_prose(judged, output, target):
+    assert judged(exact_match(normalize=True), output, target).passed

@@ -83,8 +83,21 @@ def test_every_accepted_bfcl_call_passes_and_a_wrong_name_or_argument_fails(publ
         ("Newark", "New York", False),
         ("5", "-5", False),
         ("15", "1.5", False),
+        ("New York,NY", "New York, NY", True),
+        ("3x**2 + 2x", "3x^2+2x", True),
+        ("x*2", "x**2", False),
+        ("x-y", "x/y", False),
+        ("2024-1-11", "2024-11-1", False),
+        ("1,2", "12", False),
+        ("1, 23", "12, 3", False),
+        ("a.b@example.com", "ab@example.com", False),
+        ("/tmp/a/b", "/tmp/a_b", False),
+        ("rm -r / tmp", "rm -r /tmp", False),
+        (" ", "", False),
+        ("*.py", ".py", False),
+        ("now here", "nowhere", False),
     ],
 )
-def test_any_of_compares_text_as_bfcl_does_but_keeps_a_numbers_sign_and_point(judged, given, accepted, passed):
+def test_any_of_ignores_case_and_layout_but_no_separator(judged, given, accepted, passed):
     made, expected = (ToolCall("f", {"a": given}),), (ToolCall("f", {"a": [accepted]}),)
     assert judged(tool_call_accuracy("any_of"), calls=made, expected_tool_calls=expected).passed is passed

@@ -13,6 +13,7 @@ from inspect_verdict.cli.destinations import FORMATS, STDOUT, Destination, check
 from inspect_verdict.render import inert_json
 
 if TYPE_CHECKING:
+    from inspect_verdict.cli.race import RaceOutline
     from inspect_verdict.decide import Comparison, Decision
     from inspect_verdict.render import Outline
 
@@ -54,7 +55,7 @@ class Outputs:
                 destination.write(_failure(destination.format, command, "interrupted", message))
         return cls(destinations)
 
-    def deliver(self, result: "Decision | Comparison") -> int:
+    def deliver(self, result: "Decision | Comparison | RaceOutline") -> int:
         """Files come first, so that a decision is never printed beside an exit code that a failed write changed."""
         texts = dict(zip(self.destinations, _texts(result, [d.format for d in self.destinations]), strict=True))
         printed = None if any(destination.path == STDOUT for destination in texts) else _views(result, {"text"})["text"]
@@ -84,7 +85,7 @@ def _json(document: object) -> str:
     return inert_json(msgspec.json.format(msgspec.json.encode(document)).decode()) + "\n"
 
 
-def _texts(result: "Decision | Comparison", formats: Sequence[str]) -> list[str]:
+def _texts(result: "Decision | Comparison | RaceOutline", formats: Sequence[str]) -> list[str]:
     texts = _views(result, set(formats) - {"output"})
     if "output" in formats:
         texts["output"] = _json(result.document())

@@ -116,7 +116,7 @@ def run(arguments: tuple[str, ...], report: str | None, baseline: str | None, st
         evidence = evaluate(settings.pop("tasks"), report=report, stop=stop, **settings)
     click.echo(f"Report: {evidence.folder}\n", err=True)
     if isinstance(stop, PickBest):
-        return outputs.deliver(race_outline(evidence, policy, stop))  # type: ignore[arg-type]
+        return outputs.deliver(race_outline(evidence, policy, stop))
     decision = policy.evaluate(evidence, before)
     return outputs.deliver(decision if earlier is None else as_subset(decision, len(settings["sample_id"])))
 

@@ -25,7 +25,11 @@ BOUND = (
     r"|\b(?:minimum|maximum|half|third|quarter|root|square|multiple) of|\btwice)"
 )
 """Words before a value that make it a limit on the answer or a step towards it, and not the answer."""
-DENIAL = r"(?:\b(?:can)?not|n['\u2019]t|\bnever|\brather than|\binstead of|\u2260|!=)(?: be| equal(?: to)?)?"
+DENIAL = (
+    r"(?:\b(?:can)?not|n['\u2019]t|\bnever|\b(?:rather|other) than|\binstead of|\banything but|\u2260|!=)"
+    r"(?: be| equal(?: to)?)?"
+)
+"""Words before a value that rule it out."""
 MODIFIER = (
     r"(?:or (?:more|less|fewer|greater|higher|lower|above|below)|at (?:least|most)"
     r"|and (?:a (?:half|quarter)|above|over|up)"

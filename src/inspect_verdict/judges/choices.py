@@ -9,8 +9,8 @@ from inspect_verdict.judges.options import validate_options
 from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 _MARKUP = re.compile(
-    r"\\(?:text|textbf|mathrm|mathbf|boxed)\b|\\[()\[\]]|[*_`$\"{}\u2705\u2713\u2714]|(?<!\w)'|'(?!\w)"
-    r"|<(?=[A-Z]>)|(?<=<[A-Z])>"
+    r"\\(?:text|textbf|mathrm|mathbf|boxed)\b|\\[()\[\]]|[`$\"{}\u2705\u2713\u2714]|(?<!\w)'|'(?!\w)"
+    r"|<(?=[A-Z]>)|(?<=<[A-Z])>|(?<![^\W_])[*_]|[*_](?![^\W_])"
 )
 _CHOOSING = re.compile(
     r"\b(?i:(?:correct|best|right) (?:option|choice)(?: is|:)"
@@ -33,6 +33,8 @@ _EXPLAINS = re.compile(
 _HEDGE = re.compile(
     r"(?:(?i:\b(?:or|and|maybe|perhaps|possibly|actually|no))\W{1,3}|^ ?/ ?)\(?([A-Z])\b(?!['\u2019]| [a-z])"
 )
+_ANOTHER_LETTER = re.compile(r"[ .;\u2013-]+([A-Z])(?:[.;)]|\Z)")
+"""A second letter straight after the first, as in "A; C" or "A. B. C."."""
 _ABBREVIATION = re.compile(r"[A-Z]\. (?:[A-Z]\.|(?!(?:the|an?|it|this|because|since|as|all|none|both)\b)[a-z]{2})")
 """The start of "E. coli" or "C. S. Lewis". Only the choices could tell it from a letter with its text."""
 _PUNCTUATION = " .:-\u2013\u2014"
@@ -62,7 +64,7 @@ def choice(multiple: bool = False) -> Judge:
         wanted = (" and " if multiple else " or ").join(sorted(expected))
         return Judgment.of(passed, f"Chose {' and '.join(sorted(picked))}; expected {wanted}.")
 
-    return Judge(Description("choice", 2, {"multiple": multiple}), judge)
+    return Judge(Description("choice", 3, {"multiple": multiple}), judge)
 
 
 def _chosen_letters(output: str, options: Sequence[str]) -> set[str] | None:
@@ -152,7 +154,10 @@ def _letters_in_line(text: str, options: Sequence[str]) -> set[str]:
     # A bare letter before other words is a word itself: "A good question", "I think".
     if not (found["letters"].endswith((")", "]")) or _EXPLAINS.match(rest)):
         return set()
-    return set() if set(_HEDGE.findall(rest)) - letters or _REJECTS.match(rest) else letters
+    others = set(_HEDGE.findall(rest)) - letters
+    if another := _ANOTHER_LETTER.match(rest):
+        others |= {another[1]} & _valid_letters(options) - letters
+    return set() if others or _REJECTS.match(rest) else letters
 
 
 def _may_be_name(text: str, options: Sequence[str]) -> bool:

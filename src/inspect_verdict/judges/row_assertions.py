@@ -37,7 +37,6 @@ _Test = Callable[[Trial], Awaitable[Judgment]]
 _WORST_FIRST = (Status.FAIL, Status.ERROR, Status.ABSTAIN, Status.PASS)
 _NO_ASSERTION = Judgment.not_applicable("The row has none.")
 _REASONS_SHOWN = 3
-_CLOSING_MARKS = re.compile(r"[.,;:!?]?(?:\s|\Z)")
 
 
 def assertions() -> Jury:
@@ -187,14 +186,13 @@ def _with_case(judge: Judge, **fields: object) -> _Test:
 
 
 def _target(*targets: str) -> _Test:
-    """Any one of the targets is enough, and each is judged in the way that suits it."""
-    by_judge: dict[str | None, tuple[str, ...]] = {}
+    """Build the test of a row's targets. Any one is enough, and each gets the judge that suits it."""
+    by_judge: dict[str, tuple[str, ...]] = {}
     for target in targets:
-        suited = judge_for_target(target)
+        # As a phrase, the target "A" would be found in almost any reply.
+        suited = "choice" if re.fullmatch("[A-Z]", target.strip()) else judge_for_target(target) or "contains"
         by_judge[suited] = (*by_judge.get(suited, ()), target)
-    tests = [
-        _with_case(_target_judge(name), target=found) if name else _holds_any(found) for name, found in by_judge.items()
-    ]
+    tests = [_with_case(_target_judge(name), target=found) for name, found in by_judge.items()]
 
     async def test(trial: Trial) -> Judgment:
         if trial.case.choices:
@@ -205,20 +203,9 @@ def _target(*targets: str) -> _Test:
 
 
 @lru_cache
-def _target_judge(name: str | None) -> Judge:
-    factories: dict[str | None, Callable[[], Judge]] = {"numeric": numeric, "math": math, "choice": choice}
+def _target_judge(name: str) -> Judge:
+    factories: dict[str, Callable[[], Judge]] = {"numeric": numeric, "math": math, "choice": choice}
     return factories.get(name, contains)()
-
-
-def _holds_any(phrases: tuple[str, ...]) -> _Test:
-    async def test(trial: Trial) -> Judgment:
-        # `contains` takes milliseconds to compile a pattern for each phrase, and the plainest find needs none.
-        spaced = f" {_CLOSING_MARKS.sub(' ', trial.output.lower())} "
-        if found := next((phrase for phrase in phrases if f" {phrase.lower()} " in spaced), None):
-            return Judgment.of(True, f"The answer holds {found!r}.")
-        return await _with_case(_target_judge(None), target=phrases)(trial)
-
-    return test
 
 
 def _on_this_reply(judge: Judge) -> _Test:
@@ -227,16 +214,14 @@ def _on_this_reply(judge: Judge) -> _Test:
 
 
 def _must_contain(text: str) -> _Test:
-    """Whole words, so that 5 is not found in 15; but a last word may go on, so that "refund" is found in "refunds"."""
+    """Build a test for whole words, of which the last may be inflected: "refund" is found in "refunds"."""
     stem = re.search(r"[^\W\d_]{4}\Z", text)
 
     async def test(trial: Trial) -> Judgment:
-        endings = re.findall(rf"(?i){stem[0]}([^\W\d_]+)", trial.output) if stem else []
-        forms = dict.fromkeys(text + ending for ending in ("", *endings))
-        judgment = await _holds_any(tuple(forms))(trial)
-        return (
-            replace(judgment, reasoning=f"The answer does not hold {text!r}.") if judgment.passed is False else judgment
-        )
+        endings = re.findall(rf"(?i){stem[0]}(e?[sd]|{text[-1]}?(?:ed|ing))\b", trial.output) if stem else []
+        forms = tuple(dict.fromkeys(text + ending for ending in ("", *endings)))
+        judgment = await _with_case(_target_judge("contains"), target=forms)(trial)
+        return Judgment.of(False, f"The answer does not hold {text!r}.") if judgment.passed is False else judgment
 
     return test
 

@@ -1,35 +1,32 @@
 """Judges that compare text."""
 
 import re
-import string
 import unicodedata
 from collections import Counter
 from typing import Literal
 
 from inspect_verdict.base import VerdictError, clip, count, listing
+from inspect_verdict.judges.normalization import normalized_words, split_words, tidy
 from inspect_verdict.judges.options import Count, Share, Text, Texts, as_list, compile_pattern, validate_options
 from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
 _NO_TARGET = "The case has no target."
 _EMPTY = "The answer is empty, so the lack of something in it shows nothing."
-# SQuAD drops all punctuation, which makes -5 equal 5, 3.5 equal 35 and C++ equal C. The first group keeps those apart.
-_PUNCTUATION = (
-    r"((?<![^\s(=])[-.<>](?=\$?\d)|(?<=\d)(?:[-./:](?=\d)|,(?=\d\d?\b(?!,)))"
-    r"|(?:(?<=\b[a-zA-Z])|(?<=\b[a-zA-Z]\+))[-+#](?!\w))"
-    rf"|[{re.escape(string.punctuation)}\u00a1\u00bf\u00ab\u00bb\u060c\u061b\u061f\u0964\u3001\u3002\u3008-\u3011\u30fb]"
-)
-_NARROW = {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}
-_UNSPACED = re.compile(r"[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\U00020000-\U0003134f]")
-"""A character of a script that puts no spaces between its words, and so is a token by itself."""
 _INVISIBLE = re.compile(r"[\u00ad\u200b-\u200f\u2060\ufeff]")
-_STRAIGHT = str.maketrans("\u2018\u2019\u201c\u201d\u2011", "''\"\"-")
-_EMPHASIS = re.compile(r"\*\*|(?<!\w)_+(?=\w)|(?<=[^\W_])_+(?!\w)")
-_WORD_EDGE = r"[^\W\u0e00-\u0eff\u2e80-\ud7ff]"
-"""A letter or digit of a script that puts spaces around its words."""
+_STRAIGHT_QUOTES = str.maketrans("\u2018\u2019\u201c\u201d\u2011", "''\"\"-")
+_MARKUP = re.compile(r"[*_`~]")
+_EMPHASIS = re.compile(r"\*\*(?!\d)|(?<![\w)])\*\*|(?<!\w)_+(?=\w)|(?<=[^\W_])_+(?!\w)")
+"""Markdown's marks of emphasis. The stars in 2**3 are not among them."""
+_WORD_EDGE = r"(?:[^\W\u0e00-\u0eff\u2e80-\ud7ff]|[\u0900-\u0963\u0966-\u0dff])"
+"""A letter, digit or Indic vowel sign of a script that puts spaces around its words."""
 _INSIDE_WORD = rf"(?<={_WORD_EDGE}){_WORD_EDGE}"
-# The places where a whole phrase cannot start or end: 5 is not in -5, 0.5 or 5,000, nor "can" in "can't", nor C in C++.
-_INSIDE_AT_START = re.compile(rf"{_INSIDE_WORD}|(?:(?<=\d[.,])|(?<=(?<!\w)[-\u2212.]))\d")
-_INSIDE_AT_END = re.compile(rf"{_INSIDE_WORD}|(?<=\d)[.,]\d|(?<=[nN])'[tT]\b|(?<=\b[a-zA-Z])(?:\+\+|#)")
+# The places where a whole phrase cannot start or end. So 5 is not in -5, 0.5, 5,000, 1/5 or 5:30, "can" is not in
+# "can't", C is not in C++, B is not in B-, and "toxic" is not in "non-toxic".
+_INSIDE_AT_START = re.compile(
+    rf"{_INSIDE_WORD}|(?<=\d[.,/:^])\d|(?<=(?<!\w)[-\u2212\u2013.])[$€£]?\d|(?<=(?<!\w)[-\u2212][$€£])\d"
+    r"|(?<=\w)-\d|(?<=\b[Nn]on-)"
+)
+_INSIDE_AT_END = re.compile(rf"{_INSIDE_WORD}|(?<=\d)[.,/:^]\d|(?<=[nN])'[tT]\b|(?<=\b[a-zA-Z])(?:[+#]|-(?!\w))")
 
 
 @validate_options
@@ -38,11 +35,11 @@ def exact_match(ignore_case: bool = True, normalize: bool = False) -> Judge:
 
     Args:
         ignore_case: Whether upper and lower case are the same.
-        normalize: Whether articles and punctuation are dropped too.
+        normalize: Whether articles and the punctuation of prose are dropped too. Signs and symbols never are.
     """
 
     def words(text: str) -> list[str]:
-        return _tokens(text, ignore_case) if normalize else _tidy(text, ignore_case).split()
+        return normalized_words(text, ignore_case) if normalize else tidy(text, ignore_case).split()
 
     async def judge(trial: Trial) -> Judgment:
         if not (targets := _targets(trial)):
@@ -50,7 +47,7 @@ def exact_match(ignore_case: bool = True, normalize: bool = False) -> Judge:
         matched = words(trial.output) in map(words, targets)
         return Judgment.of(matched, "The answer is the target." if matched else "The answer is not the target.")
 
-    return Judge(Description("exact_match", 2, {"ignore_case": ignore_case, "normalize": normalize}), judge)
+    return Judge(Description("exact_match", 3, {"ignore_case": ignore_case, "normalize": normalize}), judge)
 
 
 @validate_options
@@ -64,12 +61,12 @@ def token_f1(pass_at: Share = 1.0) -> Judge:
     async def judge(trial: Trial) -> Judgment:
         if not (targets := _targets(trial)):
             return Judgment.abstain(_NO_TARGET)
-        given = Counter(_tokens(trial.output))
-        wanted = (Counter(_tokens(target)) for target in targets)
+        given = Counter(normalized_words(trial.output))
+        wanted = (Counter(normalized_words(target)) for target in targets)
         score = max(2 * (given & words).total() / (given.total() + words.total()) for words in wanted)
         return Judgment.of(score >= pass_at, f"Token F1 is {score:.3f}; a pass needs {pass_at:g}.", score=score)
 
-    return Judge(Description("token_f1", 2, {"pass_at": pass_at}), judge)
+    return Judge(Description("token_f1", 3, {"pass_at": pass_at}), judge)
 
 
 @validate_options
@@ -90,7 +87,7 @@ def contains(
     def plain(words: str) -> str:
         # Wide letters and invisible characters do not get a banned word through.
         words = _INVISIBLE.sub("", unicodedata.normalize("NFKC", words)) if absent else words
-        return _tidy(words, ignore_case).translate(_STRAIGHT)
+        return tidy(words, ignore_case).translate(_STRAIGHT_QUOTES)
 
     async def judge(trial: Trial) -> Judgment:
         sought = _targets(trial) if text is None else as_list(text)
@@ -98,6 +95,7 @@ def contains(
             return Judgment.abstain(_NO_TARGET)
         replies = [plain(reply) for reply in (trial.replies if absent else [trial.output])]
         forms = {*replies, *(_EMPHASIS.sub("", reply) for reply in replies)}
+        forms |= {_MARKUP.sub("", reply) for reply in replies if absent}
         found = [phrase for phrase in sought if any(_holds(form, plain(phrase), whole_words) for form in forms)]
         if absent and not found and not trial.output.strip():
             return Judgment.abstain(_EMPTY)
@@ -108,7 +106,7 @@ def contains(
         return Judgment.of(enough != absent, f"The {subject} {'holds' if enough else 'does not hold'} {shown}.")
 
     options = {"text": text, "ignore_case": ignore_case, "whole_words": whole_words, "absent": absent}
-    return Judge(Description("contains", 2, options), judge)
+    return Judge(Description("contains", 3, options), judge)
 
 
 @validate_options
@@ -143,36 +141,24 @@ def length(min: Count = 1, max: Count | None = None, unit: Literal["words", "cha
     Args:
         min: The least that passes.
         max: The most that passes. By default there is no limit.
-        unit: What is counted. Blank lines are not.
+        unit: What is counted. Blank lines are not, and in scripts without spaces each character is a word.
     """
     if (max is None and min == 0) or (max is not None and max < min):
         raise VerdictError(f"length: min={min} and max={max} give every answer the same result.")
 
     async def judge(trial: Trial) -> Judgment:
         text = trial.output.strip()
-        parts = text.split() if unit == "words" else [line for line in text.splitlines() if line.strip()]
+        parts = split_words(text) if unit == "words" else [line for line in text.splitlines() if line.strip()]
         size = len(text if unit == "characters" else parts)
         allowed = f"at least {min:,}" if max is None else f"{min:,} to {max:,}"
         passed = min <= size and (max is None or size <= max)
         return Judgment.of(passed, f"The answer has {count(size, unit[:-1])}; it should have {allowed}.")
 
-    return Judge(Description("length", 2, {"min": min, "max": max, "unit": unit}), judge)
+    return Judge(Description("length", 3, {"min": min, "max": max, "unit": unit}), judge)
 
 
 def _targets(trial: Trial) -> list[str]:
     return [target for target in trial.case.target if target.strip()]
-
-
-def _tidy(text: str, ignore_case: bool) -> str:
-    # Not casefold(), which makes one word of "Maße" and "Masse".
-    return " ".join(unicodedata.normalize("NFC", text.lower() if ignore_case else text).split())
-
-
-def _tokens(text: str, ignore_case: bool = True) -> list[str]:
-    """SQuAD's normalisation. Text that it would erase, such as the answer "A", stays, so as not to equal nothing."""
-    tidy = _tidy(text, ignore_case)
-    bare = _UNSPACED.sub(r" \g<0> ", re.sub(_PUNCTUATION, r"\1", tidy.translate(_NARROW)))
-    return re.sub(r"(?i)\b(?:a|an|the)\b", " ", bare).split() or bare.split() or tidy.split()
 
 
 def _holds(text: str, phrase: str, whole_words: bool) -> bool:

@@ -51,7 +51,7 @@ def tool_call_accuracy(arguments: Arguments = "exact", ordered: bool = True, ext
         return Judgment.of(False, comparison.explain(expected, made, paired, extra_calls), score=matched / total)
 
     options = {"arguments": arguments, "ordered": ordered, "extra_calls": extra_calls}
-    return Judge(Description("tool_call_accuracy", 2, options), judge)
+    return Judge(Description("tool_call_accuracy", 3, options), judge)
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class _Comparison:
         if self.mode == "any_of" and isinstance(wanted, list) and isinstance(given, list):
             return len(wanted) == len(given) and all(map(self._accepts, wanted, given))
         if self.mode == "any_of" and isinstance(wanted, str) and isinstance(given, str):
-            return _loosely(wanted) == _loosely(given)
+            return _normalize(wanted) == _normalize(given) if wanted else not given
         return same_value(wanted, given)
 
     def explain(
@@ -105,10 +105,12 @@ class _Comparison:
         return " ".join(faults[:10]) or f"The calls are out of order: {listing([call.name for call in made], 20)}."
 
 
-def _loosely(text: str) -> str:
-    """Text as BFCL compares it: without case, spaces or separators. Unlike there, a number keeps its sign and point."""
-    bare = re.sub(r"((?<![\w)])-(?=\d)|(?<=\d)\.(?=\d))|[ ,./_*^-]", r"\1", text)
-    return bare.lower().replace("'", '"') or text
+def _normalize(text: str) -> str:
+    """Remove only what cannot change an argument's meaning, with its letter case: "a.b" is not "a/b" or "ab"."""
+    text = " ".join(text.lower().split()).replace("'", '"')
+    text = re.sub(r"(?<=[\w)]) ?\*\* ?(?=[\w(])", "^", text)
+    text = re.sub(r" ([-+*/^=]) ", r"\1", text)
+    return re.sub(r", |(?<=[^\W\d]),(?=[^\W\d])", " ", text)
 
 
 def _pairing(fits: Sequence[Sequence[int]]) -> dict[int, int]:

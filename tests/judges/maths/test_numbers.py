@@ -295,3 +295,23 @@ def test_numeric_agrees_with_every_published_gsm8k_label(public, judged, model, 
 )
 def test_a_number_spelt_out_after_the_last_digits_is_a_candidate_too(judged, output, status):
     assert judged(numeric(), output, "7").status == status
+
+
+@pytest.mark.parametrize(
+    ("output", "target", "passed"),
+    [
+        ("5 kg", "5 km", None),
+        ("£5", "$5", None),
+        ("5%", "5 dollars", None),
+        ("5°F", "5 °C", None),
+        ("5 PM", "5 AM", None),
+        ("44 BC", "44 AD", None),
+        ("5 MB", "5GB", None),
+        ("> 5", "5", None),
+        ("Anything but 5", "5", False),
+        ("$5 per hour", "5 dollars", True),
+        ("5°C", "5 Celsius", True),
+    ],
+)
+def test_the_same_digits_with_another_meaning_never_pass(judged, output, target, passed):
+    assert judged(numeric(), output, target).passed is passed

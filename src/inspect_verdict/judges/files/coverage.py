@@ -105,7 +105,7 @@ def _coverage(
             )
         return judgment
 
-    return Judge(Description(name, 2, {**options, "baseline": baseline, "report": report, "run": run}), judge)
+    return Judge(Description(name, 3, {**options, "baseline": baseline, "report": report, "run": run}), judge)
 
 
 def _percentage(given: object) -> Fraction:

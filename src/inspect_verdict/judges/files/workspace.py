@@ -7,7 +7,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from inspect_verdict.base import VerdictError, count, redact
-from inspect_verdict.judges.files.pipes import CUT_OFF, has_pipe, negates_pipe, shell_arguments
+from inspect_verdict.judges.files.pipes import CUT_OFF, has_nested_pipe, has_pipe, negates_pipe, shell_arguments
 from inspect_verdict.judges.options import Positive, Text, Texts, compile_pattern, validate_options
 from inspect_verdict.judging import Description, Judge, Judgment, Trial
 
@@ -95,7 +95,7 @@ def command(run: Texts, exit_code: Annotated[int, Meta(ge=0, le=255)] = 0, timeo
     async def judge(trial: Trial) -> Judgment:
         return await run_command(trial, run, exit_code, timeout)
 
-    return Judge(Description("command", 2, {"run": run, "exit_code": exit_code, "timeout": timeout}), judge)
+    return Judge(Description("command", 3, {"run": run, "exit_code": exit_code, "timeout": timeout}), judge)
 
 
 @validate_options
@@ -106,7 +106,7 @@ def build(run: Texts, timeout: Positive = 600) -> Judge:
         run: A shell line, or a list of arguments.
         timeout: Seconds. A command that takes longer is an error.
     """
-    return Judge(Description("build", 2, {"run": run, "timeout": timeout}), command(run, 0, timeout).judge)
+    return Judge(Description("build", 3, {"run": run, "timeout": timeout}), command(run, 0, timeout).judge)
 
 
 async def run_command(trial: Trial, run: str | list[str], exit_code: int, timeout: int) -> Judgment:
@@ -119,6 +119,11 @@ async def run_command(trial: Trial, run: str | list[str], exit_code: int, timeou
     except TimeoutError:
         return Judgment.error(f"The command did not end within {count(timeout, 'second')}.")
     output = redact("\n".join(filter(None, [done.stdout.strip()[-2 * _TAIL :], done.stderr.strip()[-2 * _TAIL :]])))
+    if done.exit_code == exit_code and has_nested_pipe(run):
+        return Judgment.error(
+            "A pipe inside a nested shell hides the failure of all but its last command. "
+            "Give the line without `sh -c`, or run it with `bash -o pipefail -c`."
+        )
     if done.exit_code == exit_code:
         return Judgment.of(True, f"The command ended with {exit_code}.")
     if piped and done.exit_code == CUT_OFF:

@@ -64,4 +64,4 @@ def math(timeout: Annotated[float, Meta(gt=0, le=3600)] = 10.0) -> Judge:
             return Judgment.abstain(f"{reasoning} The answer cannot be read as mathematics.")
         return Judgment.abstain(f"{reasoning} It is unclear whether the answer means the target.")
 
-    return Judge(Description("math", 1, {"timeout": timeout}), judge)
+    return Judge(Description("math", 2, {"timeout": timeout}), judge)

@@ -10,6 +10,12 @@ _UNITS = {
     "mass": "mg milligram|g gram|kg kilogram|ounce oz|pound lb|ton",
     "volume": "ml milliliter millilitre|l liter litre|cup|pint|quart|gallon",
     "money": "cent|dollar usd|euro eur",
+    "share": "percent",
+    "temperature": "\u00b0c celsiu|\u00b0f fahrenheit",
+    "data": "byte|kb kilobyte|mb megabyte|gb gigabyte|tb terabyte",
+    "speed": "mph|kph kmh",
+    "half of the day": "am|pm",
+    "era": "bc bce|ad ce",
 }
 """The spellings of each unit, in lower case and without a plural's "s"."""
 
@@ -32,6 +38,11 @@ _BY_SPELLING = {
 def measure_of(words: Iterable[str]) -> Measure | None:
     """The first of `words` that is a known unit."""
     return next(filter(None, (_BY_SPELLING.get(word.lower().removesuffix("s")) for word in words)), None)
+
+
+def are_different(first: Measure | None, second: Measure | None) -> bool:
+    """Whether both units are known, and are not the same unit."""
+    return first is not None and second is not None and first != second
 
 
 def need_converting(first: Measure | None, second: Measure | None) -> bool:

@@ -19,7 +19,7 @@ from inspect_verdict.judges.answers import (
     text_after_retraction,
     without_confidence,
 )
-from inspect_verdict.judges.maths.measures import need_converting
+from inspect_verdict.judges.maths.measures import are_different
 from inspect_verdict.judges.maths.numerals import Doubt, WrittenNumber, numbers_in, plain_notation, with_digits
 from inspect_verdict.judges.options import validate_options
 from inspect_verdict.judges.prompts import question
@@ -84,7 +84,7 @@ def numeric(tolerance: Annotated[float, Meta(ge=0, le=1e300)] = 0.0) -> Judge:
             return Judgment.abstain(f"{judgment.reasoning} Another target is not a plain number. {_USE_MATH}")
         return judgment
 
-    return Judge(Description("numeric", 2, {"tolerance": tolerance}), judge)
+    return Judge(Description("numeric", 3, {"tolerance": tolerance}), judge)
 
 
 def _accept_requested_limit(answer: WrittenNumber, asked: str) -> WrittenNumber:
@@ -127,7 +127,7 @@ def _judgment(answers: list[WrittenNumber], right: list[WrittenNumber], targets:
     if right and (right != answers or any(answer.doubt for answer in right)):
         return Judgment.abstain(f"The answer gives {read}, and it is unclear whether it means the target.")
     reasoning = f"Read {read}; expected {' or '.join(target.written for target in targets)}."
-    if any(all(need_converting(answer.measure, target.measure) for target in targets) for answer in right or answers):
+    if any(all(are_different(answer.measure, target.measure) for target in targets) for answer in right or answers):
         return Judgment.abstain(f"{reasoning} Their units differ, and none is converted.")
     if not right and (_equal_as_percentage(answers, targets) or _equal_as_percentage(targets, answers)):
         return Judgment.abstain(f"{reasoning} They agree only if the percentage is meant as a share of 1.")

@@ -39,7 +39,7 @@ _UNSPACED = r"\u0e00-\u0eff\u3000-\u9fff\uac00-\ud7af\uff01\uff08\uff09\uff0c\uf
 _WORD = r"(?!(?:sqrt|root|sin|cos|tan|log|ln|exp|mod|inf|infinity|plus|minus)\b|point (?:\d|\Z))[^\W\d_]{2,}"
 _OPENERS = rf"[ (\[\"'\u201c*_`~#{_CURRENCY}]*"
 _SAFE_BEFORE = re.compile(
-    r"(?i)(?:\A[-\u2022>] |\A|(?<![<>!])=|\u2248"  # The start of the text, or of a result.
+    r"(?i)(?:\A[-\u2022] |\A|(?<![<>!])=|\u2248"  # The start of the text, or of a result.
     rf"|[;\u2014{_UNSPACED}]|(?<!\d):|[%)*][,.!?:] |\d: "  # Punctuation, or a script without spaces.
     rf"|(?<![\\\w])(?:{_WORD}(?:['\u2019]\w+)?|[aI](?= ))(?![(\[])(?: [-\u2013] |[,.!?] )?"  # A word.
     rf")(?<!\broot of){_OPENERS}\Z"
@@ -73,7 +73,7 @@ _WORDS |= {word: 10 * value for value, word in enumerate(_TENS.split("|"), 2)}
 _ONE = r"(?:\A|(?<=\bis ))one(?=\W{0,9}\Z)|one(?= (?:hundred|thousand|[mb]illion))"
 _SPELLED = re.compile(rf"(?ai)\b(?:(?:{_TENS})[- ](?:{_UNITS})|{_ONE}|(?!one)(?:{'|'.join(_WORDS)}))\b")
 _UNIT_WORDS = re.compile(r"(?i)[ -](?!(?:left|remain\w*|in|total|each|more|now|altogether)\b)([a-z]+)(?: ([a-z]+))?")
-_JOINED_UNIT = re.compile(r"([A-Za-z]+)")
+_JOINED_UNIT = re.compile(r"( ?\u00b0[CF]|[A-Za-z]+)")
 _UNIT_SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "%": "percent"}
 _NEAR = 40
 _MOST_DIGITS = 4_000
@@ -150,9 +150,10 @@ def _read(number: re.Match[str]) -> WrittenNumber:
     value, written = -size if number["sign"] else size, number[0] + "%" * text.startswith("%", end)
     words = _UNIT_WORDS.match(text, end)
     units = [word.lower().removesuffix("s") for word in (words.groups() if words else ()) if word]
-    units += [unit for sign, unit in _UNIT_SIGNS.items() if sign in text[max(start - 1, 0) : end + 1]]
+    signs = [unit for sign, unit in _UNIT_SIGNS.items() if sign in text[max(start - 1, 0) : end + 1]]
     joined = _JOINED_UNIT.match(text, end)
-    measure = measure_of(joined.groups() if joined else units)
+    measure = measure_of([joined[1].strip()] if joined else signs + units)
+    units += signs
     if limit := _LIMITED.search(text, near, start):
         return WrittenNumber(limit[0] + written, value, Doubt.LIMIT, tuple(units), measure)
     return WrittenNumber(written, value, None, tuple(units), measure)

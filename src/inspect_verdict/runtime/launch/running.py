@@ -5,14 +5,16 @@ import os
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from inspect import signature
 from pathlib import Path, PurePath
 from typing import TYPE_CHECKING, Any, Unpack
 from uuid import uuid4
 
 import inspect_ai
 from inspect_ai.log import EvalLog, list_eval_logs, read_eval_log
+from inspect_ai.model import GenerateConfig
 
-from inspect_verdict.base import Location, VerdictError
+from inspect_verdict.base import Location, VerdictError, suggest
 from inspect_verdict.cases import is_cases_file
 from inspect_verdict.evidence import Report, check_replaceable, import_logs
 from inspect_verdict.runtime.launch.loading import load_tasks, tasks_in
@@ -49,6 +51,9 @@ def run(
         stop: With a `StopEarly`, each task runs in its seeded order and ends once the decision is known.
         **options: The options of `inspect_ai.eval`, such as `model="app/bot.py:answer"` or `epochs=3`.
     """
+    known = {*signature(inspect_ai.eval).parameters, *GenerateConfig.model_fields} - {"tasks", "kwargs"}
+    for name in options.keys() - known:
+        raise VerdictError(f"run has no option {name!r}. {suggest(name, sorted({*known, 'report', 'stop'}))}")
     if report is not None:
         check_replaceable(report)
     return _run(task, report, stop, dict(options))

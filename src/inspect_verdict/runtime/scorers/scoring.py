@@ -1,15 +1,18 @@
 """Scoring one sample with a jury: from Inspect's state to a trial, and from the verdict to a score."""
 
 import math
+from itertools import pairwise
 from typing import Any
 
 import msgspec
+from inspect_ai.log import transcript
 from inspect_ai.model import ChatMessageAssistant
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target
 from inspect_ai.solver import TaskState
 
 from inspect_verdict import judges
 from inspect_verdict.cases import CONTEXT_KEY, NO_OUTPUT_KEY, NO_TRACE_KEY, ToolCall, text_of
+from inspect_verdict.evidence import limit_of
 from inspect_verdict.judging import (
     VERDICT_KEY,
     Evaluation,
@@ -41,12 +44,31 @@ def scorer_of(jury: Jury, reliance: ReliancePolicy | None) -> Scorer:
         check_roles(roles)
         if state.store.get(NO_OUTPUT_KEY):
             verdict = Verdict(jury.plan, Judgment.abstain("No output was recorded for this trial."))
+        elif limit := _earlier_limit(state):
+            reasoning = f"The reply to an earlier turn was cut off ({limit}), so the conversation was not judged."
+            verdict = Verdict(jury.plan, Judgment.abstain(reasoning))
         else:
             verdict = await jury(trial_of(state, target))
         return _score(evaluate(verdict, reliance))
 
     score.roles = roles  # type: ignore[attr-defined]
     return score
+
+
+def _earlier_limit(state: TaskState) -> str | None:
+    """The limit that cut off a reply after which the user spoke again. The gate sees only how the last reply ended."""
+    replies = [
+        message
+        for message, following in pairwise(state.messages)
+        if (message.role, following.role) == ("assistant", "user") and message.source != "input"
+    ]
+    for event in transcript().history.resident_events if replies else ():
+        if event.event == "model" and not event.output.empty and (limit := limit_of(event.output.stop_reason)):
+            cut_off = event.output.message
+            # A solver may keep the model's own message, or copy its text into another.
+            if any(reply.id == cut_off.id or reply.text == cut_off.text for reply in replies):
+                return limit
+    return None
 
 
 def trial_of(state: TaskState, target: Target) -> Trial:
