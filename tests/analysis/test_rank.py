@@ -1,5 +1,7 @@
+import json
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 from inspect_verdict import AcceptancePolicy, VerdictError, rank
@@ -112,7 +114,11 @@ def test_allowing_another_engine_neither_asks_for_a_baseline_nor_excuses_a_regre
 
 def test_a_race_is_derived_again_and_its_winner_is_the_choice(verdict):
     Path("quiz.py").write_text(TASK)
-    verdict("run", "quiz.py", "--model", "mockllm/m1,mockllm/m9,mockllm/m4", "--pick-best", "--stop-seed", 1)
+    race = ("run", "quiz.py", "--model", "mockllm/m1,mockllm/m9,mockllm/m4", "--pick-best", "--stop-seed", 1)
+    verdict(*race, "--output", result := Path("race.json"))
+    jsonschema.validate(json.loads(result.read_text()), verdict("schema", "race").json)
+    assert verdict(*race, "--output", result, "--no-such-option").code == 2
+    assert "choice" not in json.loads(result.read_text())
     ranking = rank("logs")
     assert [(one.model, one.beaten_by) for one in ranking.models] == [
         ("mockllm/m9", None),
@@ -120,7 +126,8 @@ def test_a_race_is_derived_again_and_its_winner_is_the_choice(verdict):
         ("mockllm/m1", "mockllm/m9"),
     ]
     assert (ranking.choice, ranking.models[0].missing) == ("mockllm/m9", ())
-    assert "dropped  mockllm/m4" in verdict("rank", "logs").out
+    printed = verdict("rank", "logs").out
+    assert "dropped  mockllm/m4" in printed and "wide even for the winner" in " ".join(printed.split())
     assert rank("logs", AcceptancePolicy(min_pass_rate=0.8)).choice is None
     next(Path("logs").glob("*.eval")).unlink()
     assert rank("logs").choice is None

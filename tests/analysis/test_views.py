@@ -2,6 +2,7 @@ import asyncio
 import re
 from pathlib import Path
 
+import jsonschema
 import pytest
 
 from tests.analysis.logs import log, model, night
@@ -65,3 +66,19 @@ def test_a_failure_leaves_no_earlier_result(verdict, name, fault):
         assert [("No result" in file.read_text(), "quiz" in file.read_text()) for file in files] == [
             (withdrawn, not withdrawn)
         ] * 2
+
+
+@pytest.mark.parametrize(
+    ("name", "schema"), {"rank": "ranking", "history": "history", "plan": "plan", "publish": "publication"}.items()
+)
+def test_the_json_of_a_result_and_of_a_failure_each_fit_their_own_schema(verdict, name, schema):
+    log("run", "CCCI")
+    jsonschema.validate(verdict(name, *COMMANDS[name], "--json").json, verdict("schema", schema).json)
+    failure = verdict(name, *COMMANDS[name], "--json", "--policy", "absent.toml").json
+    jsonschema.validate(failure, verdict("schema", "error").json)
+    assert (failure["code"], "absent.toml" in failure["message"], "decision" in failure) == ("bad_input", True, False)
+
+
+def test_a_suites_table_names_a_figure_by_its_metric(verdict):
+    log("a", [0.5, 0.7], task="shapes", logged={"mean_iou": 0.61}), log("b", "CCI")
+    assert re.search(r"shapes +match mean_iou +0.61", verdict("gate", "logs", "--min", 0.5).out)

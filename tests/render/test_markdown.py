@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspect_verdict.decide.results import Answer, Finding, FindingKind
-from inspect_verdict.render.outline import Outline
+from inspect_verdict.render.outlines.outline import Outline
 from inspect_verdict.render.views import Views
 from tests.render.samples import HOSTILE, hostile_log, shop_log
 from tests.support import sample, write_log

@@ -3,7 +3,7 @@
 import pytest
 
 from inspect_verdict.render import page_data
-from inspect_verdict.render.plain import visible
+from inspect_verdict.render.escaping import visible
 from tests.render.samples import HOSTILE, answered, hostile_log, listed, opened, shop_log
 from tests.support import sample, write_log
 

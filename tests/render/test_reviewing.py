@@ -158,3 +158,28 @@ def test_several_runs_share_one_axis(show, tmp_path):
     page = show("gate", tmp_path / "logs", "--min-pass-rate", 0.95)
     first, second = (tick.bounding_box()["x"] for tick in page.locator(".threshold").all())
     assert first == second
+
+
+@pytest.mark.parametrize("command", ["gate", "compare"])
+def test_every_waiver_is_in_view_with_its_reason_and_a_waived_case_says_so(show, tmp_path, command):
+    waivers = (f'[[waivers]]\ntask = "quiz"\ncase = "q0{n}"\nreason = "label {n} is wrong"\n' for n in range(8))
+    (policy := tmp_path / "policy.toml").write_text("".join(waivers))
+    logs = [shop_log(tmp_path / f"{name}.json", failing=range(9)) for name in ("old", "new")]
+    page = show(command, *(logs if command == "compare" else logs[1:]), "--policy", policy)
+    assert re.findall(r"label (\d) is wrong", page.inner_text("#decision")) == list("01234567")
+    assert "8 waived" in page.inner_text(".legend") and "N/A" not in page.inner_text("main")
+    page.get_by_role("button", name="Waived 8").click()
+    assert page.locator(".case > summary .state").all_inner_texts() == ["Waived"] * 8
+    assert "label 3 is wrong" in opened(page, 3).inner_text()
+
+
+def test_a_case_that_is_waived_on_one_check_is_found_as_waived_and_keeps_its_other_result(show, tmp_path):
+    waivers = (f'[[waivers]]\ntask = "quiz"\ncase = "{case}"\ncheck = "tone"\nreason = "rude"\n' for case in "ab")
+    (policy := tmp_path / "policy.toml").write_text("".join(waivers))
+    samples = [sample(case, scores={"tone": "I", "match": value}) for case, value in zip("abc", "CIC", strict=True)]
+    page = show("gate", write_log(tmp_path / "log.json", samples), "--policy", policy)
+    page.get_by_role("button", name="Waived 2").click()
+    assert (listed(page), page.locator(".case > summary .state").all_inner_texts()) == (
+        ["b", "a"],
+        ["Failed", "Waived"],
+    )

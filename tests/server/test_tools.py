@@ -11,9 +11,9 @@ from inspect_verdict.cases.mapping import Columns
 from inspect_verdict.cases.stamp import ManifestStamp
 from inspect_verdict.evidence.store.index import encode_index, read_index
 from inspect_verdict.evidence.store.writing import import_logs
-from inspect_verdict.server.bounds import MOST_BYTES
 from inspect_verdict.server.root import Root
 from inspect_verdict.server.tools import build_server
+from inspect_verdict.server.truncation import MOST_BYTES
 from tests.support import sample, timeless, write_log, write_rows
 
 UNMEASURED = {"measured": False, "passed": None, "score": None}

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import median_high
 
-from inspect_verdict.analysis.figures import CaseFigures, figures_of, gaps_in, labelled, variant_settings
+from inspect_verdict.analysis.figures import CheckValues, check_values, gaps_in, variant_settings, with_settings
 from inspect_verdict.base import VerdictError, count, listing
 from inspect_verdict.decide import Cause, Decision, LoadedPolicy, decide, is_advisory
 from inspect_verdict.evidence import Report, Run
@@ -16,14 +16,14 @@ from inspect_verdict.evidence import Report, Run
 class Contender:
     """A model, with the figure of each task that it ran. `gaps` say what its evidence lacks.
 
-    `unfit` tasks were measured with another instrument than most models', so they are shown and not compared.
+    `incomparable` tasks were measured with another instrument than most models', so they are shown and not compared.
     """
 
     name: str
     decision: Decision
-    tasks: dict[str, CaseFigures]
+    tasks: dict[str, CheckValues]
     gaps: list[str]
-    unfit: set[str]
+    incomparable: set[str]
 
 
 def contenders_of(report: Report, loaded: LoadedPolicy, baseline: Report | None) -> list[Contender]:
@@ -32,8 +32,8 @@ def contenders_of(report: Report, loaded: LoadedPolicy, baseline: Report | None)
     runs: dict[str, dict[str, Run]] = defaultdict(dict)
     for run in report.runs:
         info, own = run.info, settings[run.info.id]
-        task = labelled(info.task, {key: value for key, value in own.items() if key.startswith("args.")})
-        model = labelled(info.model, {key: value for key, value in own.items() if not key.startswith("args.")})
+        task = with_settings(info.task, {key: value for key, value in own.items() if key.startswith("args.")})
+        model = with_settings(info.model, {key: value for key, value in own.items() if not key.startswith("args.")})
         if (other := runs[model].setdefault(task, run)) is not run:
             logs = listing([other.info.logs[-1], info.logs[-1]])
             raise VerdictError(f"{model} has two runs of {task} from the same second: {logs}. Name only one.")
@@ -49,7 +49,7 @@ def _contender(
     models = {run.info.model for run in runs.values()}
     unstarted = tuple(one for one in report.unstarted if one.model in models)
     decision = decide(dataclasses.replace(report, runs=tuple(runs.values()), unstarted=unstarted), loaded, baseline)
-    checks = {card.run.info.id: figures_of(card, loaded) for card in decision.scorecards}
+    checks = {card.run.info.id: check_values(card, loaded) for card in decision.scorecards}
     tasks = {task: checks[run.info.id][0] for task, run in runs.items() if checks[run.info.id]}
     gaps = gaps_in(decision.assessments) + ["it stopped early"] * bool(decision.stops)
     # Where scores lack a pass mark the gate says only that, which can hide a missing epoch.
@@ -61,7 +61,7 @@ def _contender(
 
 def _mark_gaps(task: str, contenders: Sequence[Contender], loaded: LoadedPolicy) -> None:
     """Add a gap for each model that lacks the task, or was not measured as most were."""
-    kinds: list[list[CaseFigures]] = []
+    kinds: list[list[CheckValues]] = []
     for run in (one.tasks[task] for one in sorted(contenders, key=lambda one: bool(one.gaps)) if task in one.tasks):
         if alike := next((kind for kind in kinds if not run.obstacle(kind[0])), None):
             alike.append(run)
@@ -76,7 +76,7 @@ def _mark_gaps(task: str, contenders: Sequence[Contender], loaded: LoadedPolicy)
             one.gaps.append(f"it has no run of {task}")
         elif obstacle := one.tasks[task].obstacle(usual):
             one.gaps.append(f"{task} cannot be compared with {usual.info.model}'s, as {obstacle}")
-            one.unfit.add(task)
+            one.incomparable.add(task)
         elif one.tasks[task].measurement.value is None and not one.gaps:
             one.gaps.append(f"{task} has no figure")
         elif 2 * (ran := len(one.tasks[task].card.cases)) < size and not (one.gaps or usual.card.policy.allow_subset):

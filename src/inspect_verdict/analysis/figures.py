@@ -29,13 +29,13 @@ from inspect_verdict.decide import (
 from inspect_verdict.evidence import Report, Run, RunInfo, as_report
 
 Evidence = Report | Location | Sequence[Location]
-Numbers = NDArray[np.float64]
+Floats = NDArray[np.float64]
 CONFIDENCE = 0.95
 NO_DIRECTION = (
     "the log does not say whether higher or lower is better. "
     'Add the line better = "lower" or better = "higher" to the policy (--better).'
 )
-TO_THE_CASES = 'To use the mean of the cases instead, set metric = "mean" (--metric mean).'
+USE_THE_MEAN = 'To use the mean of the cases instead, set metric = "mean" (--metric mean).'
 
 
 def report_of(evidence: Evidence) -> Report:
@@ -48,7 +48,7 @@ def report_of(evidence: Evidence) -> Report:
 
 
 @dataclass(frozen=True)
-class CaseFigures:
+class CheckValues:
     """One check of one run: its figure, and what each case adds to it."""
 
     card: Scorecard
@@ -68,7 +68,7 @@ class CaseFigures:
         return measure(self.scope, self.card.policy.confidence or CONFIDENCE)
 
     @cached_property
-    def values(self) -> Numbers:
+    def values(self) -> Floats:
         """The gate's figure of each case alone, or NaN where there is none."""
         scope = self.scope
         alone = {
@@ -94,7 +94,7 @@ class CaseFigures:
             f"{self.info.task}: {self.scope.column.meaning.metric} is read from the log and has no value for each case"
         )
 
-    def obstacle(self, earlier: "CaseFigures") -> str | None:
+    def obstacle(self, earlier: "CheckValues") -> str | None:
         """Why the gate would not compare this with `earlier`."""
         rules, was, now = self.card.policy.baseline, earlier.scope.column.meaning, self.scope.column.meaning
         if (was.reducer, was.metric) != (now.reducer, now.metric) and self.info.epochs == earlier.info.epochs:
@@ -114,7 +114,7 @@ class CaseFigures:
         return next((problem for some in found for problem, _ in some), None)
 
 
-def figures_of(card: Scorecard, loaded: LoadedPolicy) -> list[CaseFigures]:
+def check_values(card: Scorecard, loaded: LoadedPolicy) -> list[CheckValues]:
     """Each required check of a run, with the task's headline first. A graded score needs no pass mark here."""
     graded = {c.requirement.name for c in card.columns if any(r.cause is Cause.GRADED for r in set(c.results))}
     if graded:
@@ -122,7 +122,7 @@ def figures_of(card: Scorecard, loaded: LoadedPolicy) -> list[CaseFigures]:
             card.run, loaded.in_force, loaded.manifest_for(card.run.info.task), without_pass_mark=graded
         )
     headline = (headline_of(card.run.info, card.policy.metric) or [None])[0]
-    checks = [CaseFigures(card, scope) for scope in scopes_of(card) if scope.name == "all"]
+    checks = [CheckValues(card, scope) for scope in scopes_of(card) if scope.name == "all"]
     return sorted(checks, key=lambda one: one.scope.check != headline)
 
 
@@ -161,7 +161,7 @@ class CaseTable:
             places.append(place)
         return np.array(places, dtype=np.intp)
 
-    def rows(self, runs: Sequence[tuple[NDArray[np.intp], NDArray[np.generic]]]) -> Numbers:
+    def rows(self, runs: Sequence[tuple[NDArray[np.intp], NDArray[np.generic]]]) -> Floats:
         """A row for each run's places and numbers, with NaN for the cases that it lacks."""
         table = np.full((len(runs), len(self.ids)), np.nan)
         for row, (places, numbers) in zip(table, runs, strict=True):
@@ -174,7 +174,7 @@ class CaseTable:
         return np.unique(np.array(self._sources, dtype=str), return_inverse=True)[1]
 
 
-def scale_of(checks: Sequence[CaseFigures]) -> tuple[float, float]:
+def scale_of(checks: Sequence[CheckValues]) -> tuple[float, float]:
     """The range of a figure: the policy's `scale`, or 0 to 1 widened to hold every score."""
     meaning = checks[0].scope.column.meaning
     is_share = meaning.is_judge or (meaning.reduces and meaning.reducer.startswith(("pass_", "at_least")))
@@ -188,15 +188,15 @@ def scale_of(checks: Sequence[CaseFigures]) -> tuple[float, float]:
 
 def variant_settings(runs: Sequence[Run], together: Callable[[RunInfo], Hashable]) -> dict[str, dict[str, str]]:
     """For each run's id, the settings that tell apart those runs of its task that are `together`."""
-    groups, telling = defaultdict(list), defaultdict[str, set[str]](set)
+    groups, differing = defaultdict(list), defaultdict[str, set[str]](set)
     for run in runs:
         groups[run.info.task, together(run.info)].append(run.info.settings)
     for (task, _), (first, *others) in groups.items():
-        telling[task].update(key for other in others for key, _ in first.items() ^ other.items())
+        differing[task].update(key for other in others for key, _ in first.items() ^ other.items())
     infos = (run.info for run in runs)
-    return {i.id: {key: i.settings[key] for key in sorted(telling[i.task] & i.settings.keys())} for i in infos}
+    return {i.id: {key: i.settings[key] for key in sorted(differing[i.task] & i.settings.keys())} for i in infos}
 
 
-def labelled(name: str, settings: dict[str, str]) -> str:
+def with_settings(name: str, settings: dict[str, str]) -> str:
     shown = ", ".join(f"{key.rpartition('.')[2]}={value}" for key, value in settings.items())
     return f"{name} ({shown})" if shown else name

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from inspect_verdict.analysis.figures import CONFIDENCE, NO_DIRECTION, CaseFigures, CaseTable, Numbers, scale_of
+from inspect_verdict.analysis.figures import CONFIDENCE, NO_DIRECTION, CaseTable, CheckValues, Floats, scale_of
 from inspect_verdict.base import VerdictError
 from inspect_verdict.stats import Bounds, change_bounds, mean_bounds, rank_ranges, rate_bounds, source_totals
 
@@ -21,16 +21,16 @@ class TaskGrid:
     """
 
     name: str
-    first: CaseFigures
+    first: CheckValues
     scale: Bounds
-    scores: Numbers
+    scores: Floats
     sources: NDArray[np.intp]
     paired: NDArray[np.bool_]
     means: list[float | None]
     unshared: int
 
     @classmethod
-    def of(cls, name: str, runs: Sequence[CaseFigures | None], complete: Sequence[bool]) -> "TaskGrid":
+    def of(cls, name: str, runs: Sequence[CheckValues | None], complete: Sequence[bool]) -> "TaskGrid":
         """Line up each model's run, if it has one. `complete` says whose evidence is whole."""
         present = [run for run in runs if run]
         first = next((run for run, whole in zip(runs, complete, strict=True) if run and whole), present[0])
@@ -41,17 +41,17 @@ class TaskGrid:
         values = table.rows([(at, run.values if run else nothing) for at, run in zip(places, runs, strict=True)])
         counts = table.rows([(at, run.counts if run else nothing) for at, run in zip(places, runs, strict=True)])
         # A case that a complete model never had is not shared. One that it did not get to is only unmeasured.
-        definite = [
+        known_in_full = [
             bool(whole and run and not run.scope.unnamed and (at >= 0).all())
             for run, whole, at in zip(runs, complete, places, strict=True)
         ]
-        shared = (counts[definite] == 1).all(axis=0) & ~(counts == 0).any(axis=0)
-        if any(definite) and not shared.any():
+        shared = (counts[known_in_full] == 1).all(axis=0) & ~(counts == 0).any(axis=0)
+        if any(known_in_full) and not shared.any():
             raise VerdictError(
                 f"{name}: the models share no case, so they cannot be ranked. Run them on the same cases."
             )
 
-        def score(value: Numbers) -> Numbers:
+        def score(value: Floats) -> Floats:
             return (value - low) / (high - low) if better == "higher" else (high - value) / (high - low)
 
         scores = score(values[:, shared])
@@ -96,7 +96,7 @@ class Grid:
         if not self.has_cases:
             return [(1, models)] * models
 
-        def totals(task: TaskGrid, unmeasured: float) -> Numbers:
+        def totals(task: TaskGrid, unmeasured: float) -> Floats:
             rows = np.nan_to_num(task.scores, nan=unmeasured)
             return np.array([np.bincount(task.sources, row) for row in rows]) / len(task.sources)
 
@@ -109,14 +109,14 @@ class Grid:
         if not self.has_cases or self.score(model) is None:
             return None
         sources = self._sources(rows)
-        ends = rate_bounds(sources, CONFIDENCE) if _is_whole(rows) else mean_bounds(sources, CONFIDENCE, (0.0, 1.0))
+        ends = rate_bounds(sources, CONFIDENCE) if _is_binary(rows) else mean_bounds(sources, CONFIDENCE, (0.0, 1.0))
         low, high = sorted(map(self.figure, ends))
         return low, high
 
-    def most_behind(self, model: int, leader: int, confidence: float) -> float:
+    def largest_gap(self, model: int, leader: int, confidence: float) -> float:
         """How far a model may be behind another, by the gate's paired bounds, with the unmeasured at their worst."""
         rows = [np.nan_to_num(t.scores[model], nan=0.0) - np.nan_to_num(t.scores[leader], nan=1.0) for t in self.tasks]
-        if _is_whole(rows):
+        if _is_binary(rows):
             kinds = (rows[0] > 0, rows[0] < 0, np.ones_like(rows[0]))
             ups, downs, sizes = (np.bincount(self.tasks[0].sources, kind).astype(int).tolist() for kind in kinds)
             lower = change_bounds(Counter(one for one in zip(ups, downs, sizes, strict=True) if one[2]), confidence)[0]
@@ -124,7 +124,7 @@ class Grid:
             lower = mean_bounds(self._sources(rows), confidence, (-1.0, 1.0))[0]
         return abs(self.figure(1.0) - self.figure(0.0)) * -lower
 
-    def _sources(self, rows: Sequence[Numbers]) -> Counter[tuple[float, float]]:
+    def _sources(self, rows: Sequence[Floats]) -> Counter[tuple[float, float]]:
         sources: Counter[tuple[float, float]] = Counter()
         known = [~np.isnan(row) for row in rows]
         for task, row, measured in zip(self.tasks, rows, known, strict=True):
@@ -132,6 +132,6 @@ class Grid:
         return sources
 
 
-def _is_whole(rows: Sequence[Numbers]) -> bool:
+def _is_binary(rows: Sequence[Floats]) -> bool:
     """Whether these are one task's passes and failures, with nothing in between."""
     return len(rows) == 1 and not np.nan_to_num(rows[0] % 1).any()

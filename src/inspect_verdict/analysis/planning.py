@@ -9,15 +9,15 @@ from msgspec import Struct
 
 from inspect_verdict.analysis.figures import (
     NO_DIRECTION,
-    TO_THE_CASES,
-    CaseFigures,
+    USE_THE_MEAN,
     CaseTable,
+    CheckValues,
     Evidence,
-    figures_of,
-    labelled,
+    check_values,
     report_of,
     scale_of,
     variant_settings,
+    with_settings,
 )
 from inspect_verdict.base import Location, VerdictError, count
 from inspect_verdict.decide import AcceptancePolicy, LoadedPolicy, as_policy, margin_confidence, usage
@@ -96,27 +96,29 @@ def plan(
     for task in sorted({task for side in sides for task in side}):
         runs = [side[task] for side in sides if task in side]
         if any(run.from_log for run in runs):
-            notes.append(f"{runs[0].logged_note}, so it has no plan. {TO_THE_CASES}")
+            notes.append(f"{runs[0].logged_note}, so it has no plan. {USE_THE_MEAN}")
         else:
             tasks.append(_task_plan(task, runs, detect, power))
     if not tasks:
         raise VerdictError(notes[0] if notes else "The pilot holds no scored run.")
     notes += (f"{one.task}: {note}" if len(tasks) > 1 else note for one in tasks for note in one.notes)
-    return SamplePlan(detect=detect, power=power, designs=tuple(_added(tasks)), tasks=tuple(tasks), notes=tuple(notes))
+    return SamplePlan(
+        detect=detect, power=power, designs=tuple(_total_designs(tasks)), tasks=tuple(tasks), notes=tuple(notes)
+    )
 
 
-def _pilots(evidence: Evidence, loaded: LoadedPolicy) -> dict[str, CaseFigures]:
+def _pilots(evidence: Evidence, loaded: LoadedPolicy) -> dict[str, CheckValues]:
     report, _ = loaded.with_overrides(report_of(evidence))
-    settings, pilots = variant_settings(report.runs, lambda info: info.model), dict[str, CaseFigures]()
+    settings, pilots = variant_settings(report.runs, lambda info: info.model), dict[str, CheckValues]()
     for run in report.runs:
-        task = labelled(run.info.task, settings[run.info.id])
-        for check in figures_of(loaded.scorecard(run), loaded)[:1]:
+        task = with_settings(run.info.task, settings[run.info.id])
+        for check in check_values(loaded.scorecard(run), loaded)[:1]:
             if pilots.setdefault(task, check) is not check:
                 raise VerdictError(f"The pilot has several runs of {task}. Name one log, or two as two arguments.")
     return pilots
 
 
-def _added(tasks: Sequence[TaskPlan]) -> Iterator[Design]:
+def _total_designs(tasks: Sequence[TaskPlan]) -> Iterator[Design]:
     for epochs in (design.epochs for design in tasks[0].designs):
         parts = [design for task in tasks for design in task.designs if design.epochs == epochs]
         if len(parts) == len(tasks):
@@ -124,7 +126,7 @@ def _added(tasks: Sequence[TaskPlan]) -> Iterator[Design]:
             yield Design(epochs, cases, cases * epochs, sum(costs) if len(costs) == len(parts) else None)
 
 
-def _task_plan(task: str, runs: Sequence[CaseFigures], detect: float, power: float) -> TaskPlan:
+def _task_plan(task: str, runs: Sequence[CheckValues], detect: float, power: float) -> TaskPlan:
     first, last, table, (low, high) = runs[0], runs[-1], CaseTable(), scale_of(runs)
     meaning, epochs, width = last.scope.column.meaning, last.info.epochs, high - low
     if len(runs) > 1 and (obstacle := last.obstacle(first)):
@@ -151,8 +153,8 @@ def _task_plan(task: str, runs: Sequence[CaseFigures], detect: float, power: flo
     whole = not getattr(last.scope.column.reader, "graded", False) and (splits or not (scores % 1).any())
     designs = []
     for times in EPOCHS if splits else (epochs,):
-        flips = whole and (times == 1 or not gives_fractions(meaning.reducer))
-        cases = cases_needed(noise, times, detect / width, power, confidence, flips)
+        binary = whole and (times == 1 or not gives_fractions(meaning.reducer))
+        cases = cases_needed(noise, times, detect / width, power, confidence, binary)
         if cases >= 100 * MOST_SOURCES:
             raise VerdictError(f"{task}: a fall of {detect:g} is too small to find. Write five points as 0.05.")
         designs.append(Design(times, cases, cases * times, None if price is None else price * cases * times))
@@ -184,7 +186,7 @@ def _task_plan(task: str, runs: Sequence[CaseFigures], detect: float, power: flo
     )
 
 
-def _epoch_variance(run: CaseFigures) -> float:
+def _epoch_variance(run: CheckValues) -> float:
     """The mean variance of a case's score from one epoch to the next."""
     column, variances = run.scope.column, []
     assert column.reader

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from inspect_verdict.analysis import model_card
 from inspect_verdict.analysis.contenders import contenders_of
-from inspect_verdict.analysis.figures import CaseFigures, Evidence, figures_of, report_of
-from inspect_verdict.analysis.origins import HubDataset, dataset_of, manifest_of, named_datasets
+from inspect_verdict.analysis.figures import CheckValues, Evidence, check_values, report_of
+from inspect_verdict.analysis.hub_datasets import HubDataset, dataset_of, manifest_of, named_datasets
 from inspect_verdict.base import VERSION, Location, VerdictError, count, digest_of, listing, percent, redact, suggest
 from inspect_verdict.decide import AcceptancePolicy, Answer, LoadedPolicy, as_policy, is_advisory, runs_that_count
 from inspect_verdict.evidence import Report
@@ -126,7 +126,7 @@ def _by_task(datasets: Sequence[str], tasks: Sequence[str]) -> dict[str, HubData
 
 
 def _figures(
-    task: str, headline: CaseFigures, named: HubDataset | None, report: Report, loaded: LoadedPolicy
+    task: str, headline: CheckValues, named: HubDataset | None, report: Report, loaded: LoadedPolicy
 ) -> Iterator[PublishedFigure]:
     card, info = headline.card, headline.info
     manifest = manifest_of(card, loaded)
@@ -136,7 +136,7 @@ def _figures(
         dataset = replace(named, revision=named.revision or known)
     whole = info.manifest.cases if info.manifest else info.dataset_cases
     subset = len(card.cases) < whole or info.cut_short or bool(manifest and (manifest.drawn or manifest.source.limit))
-    for place, check in enumerate(figures_of(card, loaded)):
+    for place, check in enumerate(check_values(card, loaded)):
         if (own := check.measurement).value is not None:
             yield PublishedFigure(
                 task=task,

@@ -9,9 +9,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from inspect_verdict.analysis.contenders import Contender, contenders_of
-from inspect_verdict.analysis.figures import CONFIDENCE, TO_THE_CASES, CaseFigures, Evidence, report_of
+from inspect_verdict.analysis.figures import CONFIDENCE, USE_THE_MEAN, CheckValues, Evidence, report_of
 from inspect_verdict.analysis.grid import Grid, TaskGrid
-from inspect_verdict.analysis.raced import RaceResult
+from inspect_verdict.analysis.race import RaceResult
 from inspect_verdict.base import Location, VerdictError, count, listing, paused_collector
 from inspect_verdict.decide import (
     AcceptancePolicy,
@@ -142,7 +142,10 @@ def _grid(contenders: Sequence[Contender], policy: AcceptancePolicy) -> Grid:
     names = {name for one in contenders for name, run in one.tasks.items() if not is_advisory(policy, run.info.task)}
     if not names:
         raise VerdictError("The evidence holds no scored run that the policy counts, so there is nothing to rank.")
-    runs = {name: [None if name in one.unfit else one.tasks.get(name) for one in contenders] for name in sorted(names)}
+    runs = {
+        name: [None if name in one.incomparable else one.tasks.get(name) for one in contenders]
+        for name in sorted(names)
+    }
     if unread := next((name for name, row in runs.items() if not any(row)), None):
         raise VerdictError(f"{unread} cannot be ranked: {next(gap for one in contenders for gap in one.gaps)}.")
     return Grid([TaskGrid.of(name, row, [not one.gaps for one in contenders]) for name, row in runs.items()])
@@ -155,7 +158,9 @@ def _model(contender: Contender, place: int, grid: Grid, ranks: tuple[int, int],
         answer = Answer.INDETERMINATE
     blocking = [found.problem for found in decision.findings if found.kind != "note" and gated]
     ranked = [contender.tasks[task.name] for task in grid.tasks if task.name in contender.tasks]
-    cost, tokens, seconds = (_used(ranked, name) if len(ranked) == len(grid.tasks) else None for name in _RESOURCES)
+    cost, tokens, seconds = (
+        _mean_usage(ranked, name) if len(ranked) == len(grid.tasks) else None for name in _RESOURCES
+    )
     return RankedModel(
         model=contender.name,
         value=None if score is None else grid.figure(score),
@@ -179,7 +184,7 @@ def _after_race(model: RankedModel, race: RaceResult, gated: bool) -> RankedMode
     return replace(model, missing=(), decision=None, reason=None) if model.model == race.winner and not gated else model
 
 
-def _task(name: str, run: CaseFigures, policy: AcceptancePolicy) -> TaskFigure:
+def _task(name: str, run: CheckValues, policy: AcceptancePolicy) -> TaskFigure:
     own, advisory = run.measurement, is_advisory(policy, run.info.task)
     return TaskFigure(
         name,
@@ -195,7 +200,7 @@ def _task(name: str, run: CaseFigures, policy: AcceptancePolicy) -> TaskFigure:
     )
 
 
-def _used(runs: Sequence[CaseFigures], resource: Resource) -> float | None:
+def _mean_usage(runs: Sequence[CheckValues], resource: Resource) -> float | None:
     used = [usage(run.card.run, resource) for run in runs]
     amounts = [one.metric.value for one in used if one.metric.value is not None and not one.unreported]
     return fmean(amounts) if len(amounts) == len(used) else None
@@ -205,22 +210,22 @@ def _choice(
     models: Sequence[RankedModel], order: Sequence[int], grid: Grid, prefer: Resource | None, margin: float
 ) -> tuple[str | None, str]:
     """The best model that is accepted, or the cheapest that is shown to be near it, and the reason in words."""
-    fit = [i for i in order if models[i].decision in (None, Answer.ACCEPT) and models[i].value is not None]
-    if not fit:
+    eligible = [i for i in order if models[i].decision in (None, Answer.ACCEPT) and models[i].value is not None]
+    if not eligible:
         whole = any(not one.missing for one in models)
         return None, "the policy accepts no model" if whole else "every model has missing evidence"
-    leader = models[fit[0]]
+    leader = models[eligible[0]]
     best = "the best model " + ("that the policy accepts" if leader.decision else "with complete evidence")
     if prefer is None:
-        rivals = sum(models[i].ranks[0] <= leader.ranks[0] for i in fit[1:])
+        rivals = sum(models[i].ranks[0] <= leader.ranks[0] for i in eligible[1:])
         return leader.model, best + (f", though {count(rivals, 'other')} may be as good" if rivals else "")
-    prices = {i: price for i in fit if (price := getattr(models[i], prefer)) is not None}
-    if fit[0] not in prices:
+    prices = {i: price for i in eligible if (price := getattr(models[i], prefer)) is not None}
+    if eligible[0] not in prices:
         return leader.model, f"{best}; its logs do not report {prefer}, so no other is shown to use less"
-    cheaper = sorted((i for i in prices if prices[i] < prices[fit[0]]), key=prices.__getitem__)
+    cheaper = sorted((i for i in prices if prices[i] < prices[eligible[0]]), key=prices.__getitem__)
     for place in cheaper if grid.has_cases else ():
         # Each of the cheaper models could pass by luck, so they share the risk.
-        if (behind := grid.most_behind(place, fit[0], 1 - (1 - CONFIDENCE) / len(cheaper))) <= margin:
+        if (behind := grid.largest_gap(place, eligible[0], 1 - (1 - CONFIDENCE) / len(cheaper))) <= margin:
             shown = f"at most {max(behind, 0):.3f} behind {leader.model}"
             near = f"lowest in {prefer} of those shown to be within {margin:g} of the best"
             return models[place].model, f"{near}: {shown}"
@@ -232,7 +237,7 @@ def _notes(grid: Grid, report: Report, everything: Report) -> Iterator[str]:
         if task.first.from_log:
             yield (
                 f"{task.first.logged_note}. The order is by that figure, but no place or margin can be shown. "
-                f"{TO_THE_CASES}"
+                f"{USE_THE_MEAN}"
             )
         elif task.unshared:
             yield f"{task.name}: {count(task.unshared, 'case')} left out, as not every complete model has them."

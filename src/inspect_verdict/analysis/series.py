@@ -9,15 +9,15 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from inspect_verdict.analysis.figures import (
-    TO_THE_CASES,
-    CaseFigures,
+    USE_THE_MEAN,
     CaseTable,
+    CheckValues,
     Evidence,
-    Numbers,
-    figures_of,
-    labelled,
+    Floats,
+    check_values,
     report_of,
     variant_settings,
+    with_settings,
 )
 from inspect_verdict.analysis.stability import broken_cases, flaky_cases, mean_where_measured
 from inspect_verdict.base import Location, VerdictError, count, listing, paused_collector
@@ -106,21 +106,23 @@ def history(
     loaded = LoadedPolicy.load(as_policy(policy))
     report, _ = loaded.with_overrides(runs_that_count(report_of(evidence), loaded.policy))
     settings = variant_settings(report.runs, lambda info: (info.model, info.launch or info.id))
-    tracks: dict[tuple[str, str, str], _Track] = defaultdict(_Track)
+    builders: dict[tuple[str, str, str], _SeriesBuilder] = defaultdict(_SeriesBuilder)
     runs = sorted(report.runs, key=lambda run: run.info.created)
-    taking_turns = _taking_turns([run.info for run in runs])
+    alternating = _alternating_settings([run.info for run in runs])
     for run in runs:
-        own = settings[run.info.id] | {k: v for k, v in run.info.settings.items() if (run.info.task, k) in taking_turns}
-        task, model = labelled(run.info.task, dict(sorted(own.items()))), "" if across_models else run.info.model
-        for check in figures_of(loaded.scorecard(run), loaded):
-            tracks[task, model, check.scope.check].add(check)
-    if not tracks:
+        own = settings[run.info.id] | {k: v for k, v in run.info.settings.items() if (run.info.task, k) in alternating}
+        task, model = with_settings(run.info.task, dict(sorted(own.items()))), "" if across_models else run.info.model
+        for check in check_values(loaded.scorecard(run), loaded):
+            builders[task, model, check.scope.check].add(check)
+    if not builders:
         raise VerdictError("The evidence holds no scored run that the policy counts, so it has no history.")
-    ordered = sorted(tracks.items(), key=lambda item: item[0][:2])
-    return RunHistory(series=tuple(track.series(task, model or None, check) for (task, model, check), track in ordered))
+    ordered = sorted(builders.items(), key=lambda item: item[0][:2])
+    return RunHistory(
+        series=tuple(builder.series(task, model or None, check) for (task, model, check), builder in ordered)
+    )
 
 
-def _taking_turns(runs: Sequence[RunInfo]) -> set[tuple[str, str]]:
+def _alternating_settings(runs: Sequence[RunInfo]) -> set[tuple[str, str]]:
     """The tasks and settings whose values keep coming back, which marks variants that are launched apart."""
     groups, found = defaultdict(list), set()
     for info in runs:
@@ -133,7 +135,7 @@ def _taking_turns(runs: Sequence[RunInfo]) -> set[tuple[str, str]]:
     return found
 
 
-class _Track:
+class _SeriesBuilder:
     """A series while its runs are read. It keeps numbers and not scorecards, so that a year of runs stays small."""
 
     def __init__(self) -> None:
@@ -141,13 +143,13 @@ class _Track:
         self._points: list[RunPoint] = []
         self._events: list[SetupChange] = []
         self._searched: list[RunPoint] = []
-        self._values: list[tuple[NDArray[np.intp], Numbers]] = []
-        self._passes: list[tuple[NDArray[np.intp], Numbers]] = []
+        self._values: list[tuple[NDArray[np.intp], Floats]] = []
+        self._passes: list[tuple[NDArray[np.intp], Floats]] = []
         self._restarts: list[int] = []
         self._paired: list[bool] = []
-        self._last: CaseFigures | None = None
+        self._last: CheckValues | None = None
 
-    def add(self, run: CaseFigures) -> None:
+    def add(self, run: CheckValues) -> None:
         info, own = run.info, run.measurement
         point = RunPoint(
             info.id, info.created, info.model, info.logs[-1], own.value, own.value_interval, own.cases, run.unmeasured
@@ -203,7 +205,7 @@ class _Track:
     def _ids(self, cases: Sequence[int]) -> tuple[str, ...]:
         return tuple(self._table.ids[case] for case in cases)
 
-    def _shifts(self, values: Numbers, passes: Numbers) -> tuple[list[Shift], list[Shift]]:
+    def _shifts(self, values: Floats, passes: Floats) -> tuple[list[Shift], list[Shift]]:
         """The shifts that lasted, and the single runs that stand out from the level beside them."""
 
         def shift(before: range, after: range) -> Shift:
@@ -220,9 +222,9 @@ class _Track:
         changes, blips = level_changes(values, self._table.sources, self._restarts)
         return [shift(*runs) for runs in changes], [shift(*runs) for runs in blips]
 
-    def _notes(self, last: CaseFigures) -> Iterator[str]:
+    def _notes(self, last: CheckValues) -> Iterator[str]:
         if last.from_log:
-            yield f"{last.logged_note}, so no change was looked for. {TO_THE_CASES}"
+            yield f"{last.logged_note}, so no change was looked for. {USE_THE_MEAN}"
         elif len(self._paired) > 1 and not any(self._paired):
             yield "No case is the same in two runs, so no change was looked for. Cases pair by their content."
         elif self._longest < _FEWEST_RUNS:
@@ -233,7 +235,7 @@ class _Track:
             yield f"{count(partial, 'run')} had unmeasured cases, which count as no move.{aside}"
 
 
-def _setup_changes(before: CaseFigures, after: CaseFigures, same_cases: bool) -> Iterator[tuple[str, str]]:
+def _setup_changes(before: CheckValues, after: CheckValues, same_cases: bool) -> Iterator[tuple[str, str]]:
     if obstacle := after.obstacle(before):
         yield "grader", obstacle
     if before.info.model != after.info.model:

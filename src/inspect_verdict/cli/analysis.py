@@ -5,18 +5,16 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
-from inspect_verdict.cli.destinations import STDOUT, Destination, check_all, named_in
-from inspect_verdict.cli.output import json_option, print_json
+from inspect_verdict.cli.output import Outputs, json_option
 from inspect_verdict.cli.policy import evidence_options, policy_from, policy_options
 
 if TYPE_CHECKING:
     from inspect_verdict.decide import AcceptancePolicy
-    from inspect_verdict.render import Analysis, Brief
+    from inspect_verdict.render import Analysis
 
 F = TypeVar("F", bound=Callable[..., Any])
 
-_FORMATS = ("html", "markdown")
-_BARS = (
+_THRESHOLDS = (
     "min_pass_rate",
     "min",
     "max",
@@ -31,24 +29,6 @@ _baseline = click.option("--baseline", metavar="EVIDENCE", help="Accept only wha
 _engines = click.option("--allow-engine-change", is_flag=True, help="Compare stock scorers across releases of Inspect.")
 
 
-class _AnalysisCommand(click.Command):
-    """Takes back an earlier result before anything else, so that no failure or kill leaves it looking current."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        for file in () if set(args) & set(ctx.help_option_names) else named_in(args):
-            if file.format in _FORMATS and file.holds_earlier_result:
-                from inspect_verdict.render import unfinished
-
-                _write(file, unfinished(self.name or ""))
-        return super().parse_args(ctx, args)
-
-
-def _write(file: Destination, result: "Analysis | Brief") -> None:
-    from inspect_verdict import render
-
-    file.write((render.analysis_html if file.format == "html" else render.analysis_markdown)(result))
-
-
 def _outputs(command: F) -> F:
     command = click.option("--markdown", metavar="FILE", help="Also write it as Markdown.")(command)
     return json_option(
@@ -56,33 +36,23 @@ def _outputs(command: F) -> F:
     )
 
 
-def _delivery(options: dict[str, Any], inputs: Iterable[str | None]) -> Callable[["Analysis"], None]:
-    """Take the output options, and refuse a path that must not be written, before any work."""
-    from inspect_verdict import render
-
-    as_json = options.pop("as_json")
-    files = [Destination(name, path) for name in _FORMATS if (path := options.pop(name)) is not None]
-    read = list(filter(None, [*inputs, options["policy"], options["manifest"]]))
-    check_all([*files, *[Destination("output", STDOUT)] * as_json], read)
-
-    def deliver(result: "Analysis") -> None:
-        for file in files:
-            _write(file, result)
-        if as_json:
-            print_json(result)
-        elif all(file.path != STDOUT for file in files):
-            click.echo(render.analysis_text(result))
-
-    return deliver
+def _take_outputs(options: dict[str, Any], inputs: Iterable[str | None]) -> Outputs:
+    return Outputs.take(options, [*inputs, options["policy"], options["manifest"]])
 
 
-def _sets_a_bar(options: dict[str, Any]) -> bool:
+def _deliver(outputs: Outputs, result: "Analysis") -> None:
+    from inspect_verdict.render import analysis_outline
+
+    outputs.write(analysis_outline(result), lambda: result)
+
+
+def _has_thresholds(options: dict[str, Any]) -> bool:
     """Whether there is something to accept or reject by. Flags that only say which evidence counts set none."""
-    return any(options[key] is not None for key in ("policy", *_BARS))
+    return any(options[key] is not None for key in ("policy", *_THRESHOLDS))
 
 
 def _policy(options: dict[str, Any], baseline: str | None = None) -> "AcceptancePolicy":
-    """The policy. Allowing a change of engine makes a [baseline] table, which must not by itself ask for one."""
+    """The policy from the options. `--allow-engine-change` makes a [baseline] table, which must not ask for one."""
     allowed = options.pop("allow_engine_change", False)
     policy = policy_from(**options)
     amended = policy.with_baseline(allow_engine_change=allowed)
@@ -93,7 +63,7 @@ def _policy(options: dict[str, Any], baseline: str | None = None) -> "Acceptance
     return amended
 
 
-@click.command(cls=_AnalysisCommand)
+@click.command()
 @_evidence
 @click.option("--prefer", type=click.Choice(["cost", "tokens", "seconds"]), help="Choose the model that uses least...")
 @click.option("--margin", type=float, metavar="M", help="...of those shown to be within M of the best, such as 0.02.")
@@ -109,15 +79,12 @@ def rank(evidence: tuple[str, ...], prefer: Any, margin: float | None, baseline:
     """
     from inspect_verdict import analysis
 
-    deliver, gated = _delivery(options, [*evidence, baseline]), _sets_a_bar(options)
-    deliver(
-        analysis.rank(
-            evidence, _policy(options, baseline), prefer=prefer, margin=margin, baseline=baseline, gated=gated
-        )
-    )
+    outputs, gated = _take_outputs(options, [*evidence, baseline]), _has_thresholds(options)
+    policy = _policy(options, baseline)
+    _deliver(outputs, analysis.rank(evidence, policy, prefer=prefer, margin=margin, baseline=baseline, gated=gated))
 
 
-@click.command(cls=_AnalysisCommand)
+@click.command()
 @_evidence
 @click.option("--across-models", is_flag=True, help="Put every model's runs in one series, as for checkpoints.")
 @evidence_options
@@ -130,11 +97,11 @@ def history(evidence: tuple[str, ...], across_models: bool, **options: Any) -> N
     """
     from inspect_verdict import analysis
 
-    deliver = _delivery(options, evidence)
-    deliver(analysis.history(evidence, _policy(options), across_models=across_models))
+    outputs = _take_outputs(options, evidence)
+    _deliver(outputs, analysis.history(evidence, _policy(options), across_models=across_models))
 
 
-@click.command(cls=_AnalysisCommand)
+@click.command()
 @click.argument("pilot")
 @click.argument("candidate", required=False)
 @click.option("--detect", type=float, required=True, metavar="D", help="The fall to find: 0.05 is five points.")
@@ -150,11 +117,11 @@ def plan(pilot: str, candidate: str | None, detect: float, power: float, **optio
     """
     from inspect_verdict import analysis
 
-    deliver = _delivery(options, [pilot, candidate])
-    deliver(analysis.plan(pilot, candidate, detect=detect, power=power, policy=_policy(options)))
+    outputs = _take_outputs(options, [pilot, candidate])
+    _deliver(outputs, analysis.plan(pilot, candidate, detect=detect, power=power, policy=_policy(options)))
 
 
-@click.command(cls=_AnalysisCommand)
+@click.command()
 @_evidence
 @click.option("-o", "--output", "folder", required=True, metavar="DIR", help="Where README.md and .eval_results go.")
 @click.option("--repo", metavar="ID", help="Also open a pull request on this model on the Hub.")
@@ -182,9 +149,7 @@ def publish(
     """
     from inspect_verdict import analysis
 
-    deliver, gated = _delivery(options, [*evidence, baseline, f"{folder}/README.md"]), _sets_a_bar(options)
-    deliver(
-        analysis.publish(
-            evidence, folder, _policy(options), repo=repo, datasets=datasets, baseline=baseline, gated=gated
-        )
-    )
+    outputs, gated = _take_outputs(options, [*evidence, baseline, f"{folder}/README.md"]), _has_thresholds(options)
+    policy = _policy(options)
+    published = analysis.publish(evidence, folder, policy, repo=repo, datasets=datasets, baseline=baseline, gated=gated)
+    _deliver(outputs, published)

@@ -13,7 +13,7 @@ from inspect_verdict.base import VerdictError, check_output, is_url, write_atomi
 STDOUT = "-"
 # How a file of each format begins when it is ours.
 _OPENINGS = {
-    "output": rb'\s*\{\s*"schema":\s*"inspect-verdict\.(?:decision|comparison)/',
+    "output": rb'\s*\{\s*(?:"schema":\s*"inspect-verdict\.(?:decision|comparison)/|"choice":.*\s*"models":)',
     "html": rb"<!doctype html>\s*<!-- inspect-verdict -->",
     "markdown": rb"<!-- inspect-verdict -->",
     "junit": rb"<\?xml[^>]*>\s*<!-- inspect-verdict -->",
@@ -22,24 +22,25 @@ FORMATS = tuple(_OPENINGS)
 
 
 class Destination(NamedTuple):
-    """`format` is the name of the option that gave `path`."""
+    """A file, or standard output, and the format that goes there. A format has the name of its option."""
 
     format: str
     path: str
 
     @property
     def is_job_summary(self) -> bool:
-        """GitHub's job summary is shared with the rest of the step, and is meant to be added to."""
+        """Whether it is GitHub's job summary, which the rest of the step shares, and which is added to."""
         summary = os.environ.get("GITHUB_STEP_SUMMARY")
         return self.format == "markdown" and bool(summary) and _same(self.path, summary or "")
 
     @property
     def holds_earlier_result(self) -> bool:
-        """Only meaningful once `check` has passed."""
+        """Whether the file has content. Once `check` has passed, that can only be an earlier result."""
         named = self.path != STDOUT and not self.is_job_summary
         return named and os.path.isfile(self.path) and os.path.getsize(self.path) > 0
 
     def check(self, inputs: Sequence[str]) -> None:
+        """Refuse a URL, one of the `inputs`, or a file that is not an earlier result in this format."""
         if not self.path or is_url(self.path):
             raise VerdictError(f"--{self.format} needs the name of a local file, not {self.path!r}.")
         if self.path == STDOUT:
@@ -69,6 +70,7 @@ class Destination(NamedTuple):
 
 
 def check_all(destinations: Sequence[Destination], inputs: Sequence[str]) -> None:
+    """Check each destination, and refuse two that are the same."""
     for number, destination in enumerate(destinations):
         destination.check(inputs)
         if any(_same(destination.path, other.path) for other in destinations[:number]):
@@ -76,12 +78,12 @@ def check_all(destinations: Sequence[Destination], inputs: Sequence[str]) -> Non
             raise VerdictError(f"Two outputs would both go to {place}. Give each its own file.")
 
 
-def named_in(arguments: Iterable[str]) -> Iterator[Destination]:
-    """The destinations on a command line that may not have parsed, as far as they are safe to write."""
+def named_in(arguments: Iterable[str], formats: Sequence[str]) -> Iterator[Destination]:
+    """The destinations in these `formats` that a command line names and that are safe to write. It need not parse."""
     words = iter(part for word in arguments for part in (word.split("=", 1) if word.startswith("--") else [word]))
     paths, others = {}, []
     for word in words:
-        if word.startswith("--") and word[2:] in FORMATS:
+        if word.startswith("--") and word[2:] in formats:
             paths[word[2:]] = next(words, "")
         else:
             others.append(word)

@@ -1,4 +1,4 @@
-"""Printing results, and writing them to the files that were asked for."""
+"""Printing a result or a failure, and writing it to the files that were asked for."""
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import msgspec
+from msgspec import Struct
 
 from inspect_verdict.base import VerdictError
 from inspect_verdict.cli.destinations import FORMATS, STDOUT, Destination, check_all, named_in
@@ -27,11 +28,24 @@ _HELP = {
     "junit": "Also write it as JUnit XML.",
 }
 _DECIDING = ("gate", "compare", "run", "check")
+_ANALYSING = ("rank", "history", "plan", "publish")
 _JSON = Destination("output", STDOUT)
 
 
+class ErrorDocument(Struct, frozen=True, kw_only=True):
+    """What `--json` prints when a command that makes no decision fails.
+
+    `code` is `bad_input`, `bad_usage`, `interrupted` or `crash`.
+    """
+
+    schema: str = "inspect-verdict.error/v1"
+    exit_code: int = 2
+    code: str
+    message: str
+
+
 def output_options(command: F) -> F:
-    """Options that `Outputs.take` reads."""
+    """Add `--json` and an option for each format, which `Outputs.take` reads."""
     for name in reversed(FORMATS):
         command = click.option(f"--{name}", metavar="FILE", help=_HELP[name])(command)
     return json_option(command)
@@ -39,12 +53,14 @@ def output_options(command: F) -> F:
 
 @dataclass(frozen=True)
 class Outputs:
+    """The places to which a command's result goes."""
+
     destinations: Sequence[Destination]
 
     @classmethod
     def take(cls, options: dict[str, Any], inputs: Iterable[str | None]) -> "Outputs":
         """Remove the output options from `options`, and refuse a path that must not be written, before any work."""
-        destinations = [Destination(name, path) for name in FORMATS if (path := options.pop(name)) is not None]
+        destinations = [Destination(name, path) for name in FORMATS if (path := options.pop(name, None)) is not None]
         destinations += [_JSON] if options.pop("as_json") else []
         check_all(destinations, list(filter(None, inputs)))
         # A command that is killed gets no chance to take back an earlier accept, so that is done first.
@@ -56,28 +72,36 @@ class Outputs:
         return cls(destinations)
 
     def deliver(self, result: "Decision | Comparison | RaceOutline") -> int:
-        """Files come first, so that a decision is never printed beside an exit code that a failed write changed."""
-        texts = dict(zip(self.destinations, _texts(result, [d.format for d in self.destinations]), strict=True))
-        printed = None if any(destination.path == STDOUT for destination in texts) else _views(result, {"text"})["text"]
-        # What is printed or appended cannot be taken back, so it waits for the writes that can.
-        for destination in sorted(texts, key=lambda one: (one.path == STDOUT, one.is_job_summary)):
-            destination.write(texts[destination])
-        if printed:
-            click.echo(printed)
+        """Write and print a result, and give its exit code."""
+        self.write(result, result.document)
         return result.exit_code
+
+    def write(self, result: "Decision | Comparison | Outline", document: Callable[[], object]) -> None:
+        """Write a result to each destination, and print it. `document` gives what goes into JSON."""
+        destinations = list(self.destinations)
+        if all(destination.path != STDOUT for destination in destinations):
+            destinations.append(Destination("text", STDOUT))
+        texts = _texts(result, document, {destination.format for destination in destinations})
+        # What is printed or appended cannot be taken back, so it waits for the writes that can. Thus no decision is
+        # printed beside an exit code that a failed write changed.
+        for destination in sorted(destinations, key=lambda one: (one.path == STDOUT, one.is_job_summary)):
+            destination.write(texts[destination.format])
 
 
 def deliver_failure(arguments: Sequence[str], code: str, message: str) -> None:
-    """Put the cause of a failure in each output that was asked for. None may still say accept."""
-    destinations = list(named_in(arguments[1:])) if arguments and arguments[0] in _DECIDING else []
+    """Put the cause of a failure in each output that was asked for, so that none still holds an earlier result."""
+    command = arguments[0] if arguments else ""
+    formats = FORMATS if command in _DECIDING else ("html", "markdown") if command in _ANALYSING else ()
+    destinations = list(named_in(arguments[1:], formats))
     if "--json" in arguments:
         destinations = [*(destination for destination in destinations if destination.path != STDOUT), _JSON]
     for destination in destinations:
         with suppress(VerdictError, OSError):
-            destination.write(_failure(destination.format, arguments[0], code, message))
+            destination.write(_failure(destination.format, command, code, message))
 
 
 def print_json(document: object) -> None:
+    """Print one JSON document."""
     click.echo(_json(document), nl=False)
 
 
@@ -85,25 +109,28 @@ def _json(document: object) -> str:
     return inert_json(msgspec.json.format(msgspec.json.encode(document)).decode()) + "\n"
 
 
-def _texts(result: "Decision | Comparison | RaceOutline", formats: Sequence[str]) -> list[str]:
-    texts = _views(result, set(formats) - {"output"})
-    if "output" in formats:
-        texts["output"] = _json(result.document())
-    return [texts[name] for name in formats]
+def _texts(
+    result: "Decision | Comparison | Outline", document: Callable[[], object], formats: set[str]
+) -> dict[str, str]:
+    texts = {"output": _json(document())} if "output" in formats else {}
+    if formats - {"output"}:
+        from inspect_verdict.render import Views
 
-
-def _views(result: "Decision | Comparison | Outline", formats: set[str]) -> dict[str, str]:
-    if not formats:
-        return {}
-    from inspect_verdict.render import Views
-
-    views = Views(result)
-    makers = {"text": views.text, "html": views.html, "markdown": views.markdown, "junit": views.junit}
-    return {name: makers[name]() for name in formats}
+        views = Views(result)
+        makers = {
+            "text": lambda: views.text() + "\n",
+            "html": views.html,
+            "markdown": views.markdown,
+            "junit": views.junit,
+        }
+        texts |= {name: makers[name]() for name in formats - {"output"}}
+    return texts
 
 
 def _failure(format: str, command: str, code: str, message: str) -> str:
-    """What a command that could not do its work puts out: a decision, with the cause as its one finding."""
+    """A failure in one format. From a command that decides, it is an indeterminate decision with one finding."""
+    if format == "output" and command not in _DECIDING:
+        return _json(ErrorDocument(code=code, message=message))
     from inspect_verdict.decide import (
         COMPARISON_SCHEMA,
         DECISION_SCHEMA,
@@ -113,12 +140,18 @@ def _failure(format: str, command: str, code: str, message: str) -> str:
         Finding,
         FindingKind,
     )
-    from inspect_verdict.render import Outline
+    from inspect_verdict.render import Badge, Outline
 
     answer, findings = Answer.INDETERMINATE, (Finding(FindingKind.EVIDENCE, code, message, problem=message),)
-    if format != "output":
+    if command in _DECIDING:
         outline = Outline(command=command, answer=answer, headline="nothing was decided", findings=findings)
-        return _views(outline, {format})[format]
-    if command == "compare":
-        return _json(ComparisonDocument(COMPARISON_SCHEMA, answer, answer.exit_code, findings))
-    return _json(DecisionDocument(DECISION_SCHEMA, answer, answer.exit_code, None, findings, (), ()))
+    else:
+        nothing = Badge("No result", "unsure")
+        outline = Outline(command=command, conclusion=nothing, headline="the command did not finish", findings=findings)
+
+    def document() -> object:
+        if command == "compare":
+            return ComparisonDocument(COMPARISON_SCHEMA, answer, answer.exit_code, findings)
+        return DecisionDocument(DECISION_SCHEMA, answer, answer.exit_code, None, findings, (), ())
+
+    return _texts(outline, document, {format})[format]

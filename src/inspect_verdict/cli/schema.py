@@ -14,13 +14,19 @@ MODELS = {
     "decision": ("decide.documents", "DecisionDocument"),
     "comparison": ("decide.documents", "ComparisonDocument"),
     "calibration": ("decide.calibration.stored", "Calibration"),
+    "ranking": ("analysis", "Ranking"),
+    "history": ("analysis", "RunHistory"),
+    "plan": ("analysis", "SamplePlan"),
+    "publication": ("analysis", "Publication"),
+    "race": ("decide", "Race"),
+    "error": ("cli.output", "ErrorDocument"),
 }
 
 
 @click.command()
 @click.argument("name", type=click.Choice(list(MODELS)))
 def schema(name: str) -> None:
-    """Print the JSON Schema of a stored format."""
+    """Print the JSON Schema of a stored format, or of what a command prints with --json."""
     module, model = MODELS[name]
     shape = getattr(import_module(f"inspect_verdict.{module}"), model)
     generated = shape.model_json_schema() if name == "policy" else msgspec.json.schema(shape)

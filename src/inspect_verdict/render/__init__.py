@@ -1,4 +1,4 @@
-"""Views of a report or a decision."""
+"""Views of a result: the terminal, Markdown, JUnit XML, an HTML page and spreadsheets."""
 
 import lazy_loader
 

@@ -6,8 +6,8 @@ from click import style
 
 from inspect_verdict.base import count, listing, percent
 from inspect_verdict.decide import Calibration, Figure, OrderBias, Reliability
-from inspect_verdict.render.lines import finding_lines, table
-from inspect_verdict.render.plain import one_line
+from inspect_verdict.render.escaping import one_line
+from inspect_verdict.render.layout import finding_lines, table
 
 _HEADER = ("", "estimate", "95% interval", "cases")
 _SHOWN = 10

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from inspect_verdict.base import listing
 from inspect_verdict.decide import Answer, Finding, FindingKind, Standing
-from inspect_verdict.render.outline import Outline
-from inspect_verdict.render.plain import one_line
+from inspect_verdict.render.escaping import one_line
+from inspect_verdict.render.outlines.outline import Outline
 
 SIGNATURE = '<?xml version="1.0" encoding="UTF-8"?>\n<!-- inspect-verdict -->'
 
@@ -24,7 +24,7 @@ def junit(outline: Outline) -> str:
     suite = SubElement(root, "testsuite", name="verdict")
     runs = outline.runs if len(outline.runs) > 1 else {}
     findings = [replace(f, message=f"{runs[f.run]}: {f.message}") if f.run in runs else f for f in outline.findings]
-    _test(suite, "decision", outline.answer, findings, f"{outline.mark.word}: {outline.headline}")
+    _test(suite, "decision", outline.answer, findings, f"{outline.badge.word}: {outline.headline}")
     for section in outline.sections:
         suite = SubElement(root, "testsuite", name=one_line(section.title))
         for row in section.rows:

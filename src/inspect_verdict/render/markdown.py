@@ -1,20 +1,21 @@
-"""A decision as GitHub-flavoured Markdown, for a pull-request comment or a job summary."""
+"""A result as GitHub-flavoured Markdown, for a pull-request comment or a job summary."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 from inspect_verdict.base import count
-from inspect_verdict.render.casebook import Casebook, Sheet
-from inspect_verdict.render.marks import REGRESSED, STANDINGS, Mark
-from inspect_verdict.render.outline import Outline, Reason, Section
-from inspect_verdict.render.plain import one_line
+from inspect_verdict.render.badges import REGRESSED, STANDINGS, Badge
+from inspect_verdict.render.cases.listing import CaseList, CaseView
+from inspect_verdict.render.escaping import one_line
+from inspect_verdict.render.layout import filled_columns
+from inspect_verdict.render.outlines.outline import AnalysisSection, Outline, Reason, RunSection
 
 SIGNATURE = "<!-- inspect-verdict -->"
 
 # GitHub takes 65,536 characters in a comment. These budgets, in bytes, leave room for a caller's own lines.
 _SUITE, _REASONS, _TABLES, _CASES = 12_000, 15_000, 19_000, 12_000
-_EXAMPLES = 5
+_ANALYSIS = 55_000
+_EXAMPLES, _NOTES = 5, 20
 _ICONS = {"good": "✅", "bad": "❌", "unsure": "⚠️", "neutral": "▫️"}
 # A backslash does not stop GitHub from linking @name, #12, GH-12 or a URL. A code span does, so it holds every
 # word that is not plainly prose.
@@ -23,25 +24,28 @@ _WORD = re.compile(r"`([^`]+)`(?=[).,;:]*(?: |$))|[^ ]*[^ ).,;:]|[^ ]+")
 _CLOSING = re.compile(r"[).,;:]+")
 
 
-def markdown(outline: Outline, cases: Casebook) -> str:
-    mark = outline.mark
-    lines = [SIGNATURE, f"## {_ICONS[mark.tone]} {mark.word}: {outline.headline}", ""]
+def markdown(outline: Outline, cases: CaseList) -> str:
+    """Draw an outline, with its first few blocking cases."""
+    badge = outline.badge
+    lines = [SIGNATURE, f"## {_ICONS[badge.tone]} {_words(badge.word)}: {_words(outline.headline)}", ""]
     lines += [" · ".join(f"{name}: {_code(fact, 200)}" for name, fact in outline.subjects), ""]
     lines += [*_within(_SUITE, list(_suite(outline)), "task"), ""]
     lines += _within(_REASONS, list(map(_reason, outline.reasons())), "reason")
     several = len(outline.sections) > 1
-    tables = _within(_TABLES, [line for part in outline.sections for line in _table(part, several)], "row")
-    lines += ["", "<details><summary>Every check</summary>", *tables, "", "</details>"] if outline.tasks else tables
-    regressed = (place for place, case in enumerate(cases.cases) if case.group.mark == REGRESSED)
-    places, noun = (range(cases.blocking), "blocking case") if cases.blocking else ([*regressed], "regressed case")
-    if sheets := cases.sheets(islice((place for place in places if cases.cases[place].group.ran), _EXAMPLES)):
-        title = f"{len(sheets)} of {count(len(places), noun)}"
-        lines += ["", f"<details><summary>{title}</summary>", *_within(_CASES, [*map(_case, sheets.values())], "case")]
-        lines += ["", "</details>"]
+    tables = _within(_TABLES, [line for part in outline.sections for line in _run_section(part, several)], "row")
+    lines += _folded("Every check", tables) if outline.tasks else tables
+    lines += _examples(cases)
+    lines += _within(_ANALYSIS, [line for part in outline.analysis for line in _analysis_section(part)], "line")
+    lines += (f"\n{_words(note)}" for note in outline.notes[:_NOTES])
     return re.sub(r"\n{3,}", "\n\n", "\n".join(lines)).rstrip() + "\n"
 
 
+def _folded(summary: str, lines: Iterable[str]) -> list[str]:
+    return ["", f"<details><summary>{summary}</summary>", *lines, "", "</details>"]
+
+
 def _within(budget: int, blocks: Sequence[str], noun: str) -> Iterator[str]:
+    """The first of the `blocks` that fit in `budget` bytes, and then a line that counts the rest."""
     for number, block in enumerate(blocks):
         if (budget := budget - len(block.encode()) - 1) < 0:
             yield f"\n_Left out for size: {count(len(blocks) - number, noun)}. `--html` and `--output` have more._"
@@ -56,7 +60,7 @@ def _code(text: str, length: int = 300) -> str:
 
 
 def _words(text: str) -> str:
-    """Text that mixes our wording with names from logs."""
+    """Escape text that mixes our wording with names from logs: each word that is not prose becomes a code span."""
 
     def word(found: re.Match[str]) -> str:
         if _PROSE.fullmatch(found[0]) or _CLOSING.fullmatch(found[0]):
@@ -67,45 +71,69 @@ def _words(text: str) -> str:
     return _WORD.sub(word, one_line(text, 1500))
 
 
-def _state(mark: Mark) -> str:
-    return f"{_ICONS[mark.tone]} {mark.word}"
+def _badge(badge: Badge) -> str:
+    return f"{_ICONS[badge.tone]} {badge.word}"
 
 
 def _reason(reason: Reason) -> str:
     where = f" ({_code(reason.where)})" if reason.where else ""
-    return f"- {_ICONS[reason.mark.tone]} **{reason.mark.word}** · {_words(f'{reason.lead} {reason.rest}')}{where}"
+    return f"- {_ICONS[reason.badge.tone]} **{reason.badge.word}** · {_words(f'{reason.lead} {reason.rest}')}{where}"
 
 
-def _line(cells: Iterable[str]) -> str:
+def _table_row(cells: Iterable[str]) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
 def _suite(outline: Outline) -> Iterator[str]:
-    names = outline.task_columns
-    head = f"{_line(['Task', *names, 'Status'])}\n{_line([':--'] * (len(names) + 2))}\n"
+    names = filled_columns([row.cells for row in outline.tasks])
+    head = f"{_table_row(['Task', *names, 'Status'])}\n{_table_row([':--'] * (len(names) + 2))}\n"
     for row in outline.tasks:
-        yield head + _line([_code(row.task, 100), *(_words(row.cells[name]) for name in names), _state(row.mark)])
+        yield head + _table_row([_code(row.task, 100), *(_words(row.cells[name]) for name in names), _badge(row.badge)])
         head = ""
 
 
-def _table(section: Section, titled: bool) -> Iterator[str]:
+def _run_section(section: RunSection, titled: bool) -> Iterator[str]:
     if not section.rows:
         return
-    names = [name for name in section.rows[0].cells if any(row.cells[name] for row in section.rows)]
+    names = filled_columns([row.cells for row in section.rows])
     heading = f"\n### {_code(section.title)} {_words(section.subtitle)}\n" if titled else ""
-    head = f"{heading}\n{_line(['Check', '', *names])}\n{_line([':--', ':--', *['--:'] * len(names)])}\n"
+    head = f"{heading}\n{_table_row(['Check', '', *names])}\n{_table_row([':--', ':--', *['--:'] * len(names)])}\n"
     for row in section.rows:
         name = _code(row.check, 100) + ("" if row.scope == "all" else f" in {_code(row.scope, 100)}")
-        standing = _state(STANDINGS[row.standing]) + " (advisory)" * row.advisory if row.standing else ""
-        yield head + _line([name, standing, *(_words(row.cells[name]) for name in names)])
+        standing = _badge(STANDINGS[row.standing]) + " (advisory)" * row.advisory if row.standing else ""
+        yield head + _table_row([name, standing, *(_words(row.cells[name]) for name in names)])
         head = ""
     yield from (f"\n{_words(note)}" for note in section.notes)
 
 
-def _case(sheet: Sheet) -> str:
-    first = sheet.sides[0].telling
+def _analysis_section(section: AnalysisSection) -> Iterator[str]:
+    if section.title:
+        yield f"\n### {_words(section.title)}"
+    if section.sparkline:
+        yield f"\n{_code(section.sparkline)}"
+    if section.rows and not section.folded:
+        names = filled_columns(section.rows)
+        yield "\n" + _table_row(map(_words, names))
+        yield _table_row(":--" if place < section.text_columns else "--:" for place in range(len(names)))
+        yield from (_table_row(_words(row[name]) for name in names) for row in section.rows)
+    yield ""
+    yield from map(_reason, section.facts)
+
+
+def _examples(cases: CaseList) -> list[str]:
+    """The first blocking cases or, if none blocks, the first that regressed."""
+    places, noun = list(range(cases.blocking)), "blocking case"
+    if not places:
+        places, noun = [n for n, case in enumerate(cases.cases) if case.status.badge == REGRESSED], "regressed case"
+    shown = cases.read([place for place in places if cases.cases[place].status.ran][:_EXAMPLES])
+    blocks = _within(_CASES, list(map(_case, shown.values())), "case")
+    return _folded(f"{len(shown)} of {count(len(places), noun)}", blocks) if shown else []
+
+
+def _case(view: CaseView) -> str:
+    first = view.sides[0].shown_attempt
     fields = [("Input", first.input), ("Target", first.target)]
-    for side in sheet.sides:
-        fields += [(side.label, side.telling.answer or ""), *side.telling.trouble]
+    for side in view.sides:
+        fields += [(side.label, side.shown_attempt.answer or ""), *side.shown_attempt.trouble]
     items = "".join(f"\n- {name}: {_code(text)}" for name, text in fields if text)
-    return f"\n{_state(sheet.entry.group.mark)} {_code(sheet.entry.id, 100)}{items}"
+    return f"\n{_badge(view.case.status.badge)} {_code(view.case.id, 100)}{items}"

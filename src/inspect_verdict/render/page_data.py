@@ -1,21 +1,23 @@
-"""What a page carries of its cases: a list of all, and their texts in compressed blocks."""
+"""The data that a page carries of its cases: a list of them all, and their texts in compressed blocks."""
 
 import base64
 import zlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from functools import cache, lru_cache
 from itertools import islice
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
+from markupsafe import Markup
 
-from inspect_verdict.base import count
-from inspect_verdict.decide import Finding, FindingKind
-from inspect_verdict.render.casebook import Casebook, Lane
-from inspect_verdict.render.facets import NOT_PASSED, facets_of
-from inspect_verdict.render.marks import ORDER, STATUSES
-from inspect_verdict.render.plain import inert_json, visible
+from inspect_verdict.base import count, natural
+from inspect_verdict.decide import FindingKind
+from inspect_verdict.render.badges import NOT_PASSED, ORDER, STATUSES
+from inspect_verdict.render.cases.facets import facets_of
+from inspect_verdict.render.cases.listing import CaseList, ListedRun
+from inspect_verdict.render.escaping import inert_json, visible
+from inspect_verdict.render.outlines.outline import Outline
 
 LISTED = 200_000
 """The most cases in the list."""
@@ -26,74 +28,102 @@ TEXT_BYTES = 60_000_000
 CASE_BYTES = 5_000_000
 """The most that one of them takes up."""
 BLOCK_BYTES = 250_000
-_PER_FINDING = 50
+_CASES_PER_FINDING = 50
 
 T = TypeVar("T")
 
 
 class PageData(NamedTuple):
-    """`listing` and `first` are JSON that is safe in a script element. `packed` holds the other blocks of texts.
+    """What the page's template needs of the cases.
 
-    The first block is not compressed, so that the page shows its first cases at once.
+    `listing` and `first_block` are JSON that is safe in a script element. The first block is not compressed, so
+    that the page shows its first cases at once. `filters` are the buttons above the list, `runs`, `checks` and `tags`
+    are the menus' values with their labels, and `named_by` counts the cases of the finding at each place.
     """
 
-    listing: str
-    first: str
-    packed: list[str]
+    listing: Markup
+    first_block: Markup
+    compressed_blocks: list[Markup]
     left_out: str
+    filters: list[str]
+    runs: dict[str, str]
+    checks: dict[str, str]
+    tags: dict[str, str]
+    has_failures: bool
+    named_by: Counter[int]
 
 
-def page_data(cases: Casebook, findings: Sequence[Finding]) -> PageData:
-    """Pack the cases for the page's script."""
-    shown = lru_cache(maxsize=4096)(visible)
-    first, packed, detailed = b"[]", list[str](), 0
-    for block in _blocks(_texts(cases, shown)):
+def page_data(cases: CaseList, outline: Outline) -> PageData:
+    """Pack the cases for the page's script, and gather the choices that its filters offer."""
+    first, compressed, detailed = b"[]", list[Markup](), 0
+    for block in _blocks(_texts(cases)):
         data = b"[%b]" % b",".join(block)
         if detailed:
-            packed.append(base64.b64encode(zlib.compress(data, 3)).decode())
+            compressed.append(Markup(base64.b64encode(zlib.compress(data, 3)).decode()))
         else:
             first = data
         detailed += len(block)
-    index = msgspec.json.encode(_index(cases, findings))
+    statuses = Counter(case.status for case in cases.cases[:LISTED])
+    badges = {badge for status in statuses for badge in (status.badge, *(check.badge for check in status.checks))}
+    named_by: Counter[int] = Counter()
+    for status, size in statuses.items():
+        named_by.update(dict.fromkeys(status.findings, size))
     return PageData(
-        inert_json(index.decode()), inert_json(first.decode()), packed, " ".join(_left_out(cases, detailed))
+        listing=Markup(inert_json(msgspec.json.encode(_listing(cases, outline)).decode())),
+        first_block=Markup(inert_json(first.decode())),
+        compressed_blocks=compressed,
+        left_out=" ".join(_left_out(cases, detailed)),
+        filters=["All", *(["Blocking"] if cases.blocking else []), *(one.word for one in ORDER if one in badges)],
+        runs={run.id: run.name for run in cases.runs},
+        checks={check.name: check.name for status in statuses for check in status.checks if check.name},
+        tags={tag: tag for tag in sorted({tag for status in statuses for tag in status.tags}, key=natural)},
+        has_failures=not badges.isdisjoint(NOT_PASSED),
+        named_by=named_by,
     )
 
 
-def _index(cases: Casebook, findings: Sequence[Finding]) -> dict[str, Any]:
-    """Graded scores can make every case a group of its own, so groups are arrays that point into shared tables."""
+def _listing(cases: CaseList, outline: Outline) -> dict[str, Any]:
+    """The list of cases. Graded scores can give each its own status, so a status is an array of places in tables."""
     listed, shown = cases.cases[:LISTED], cache(visible)
-    groups = _numbered(case.group for case in listed)
-    checks = _numbered(check for group in groups for check in group.checks)
-    marks = _numbered(ORDER)
+    statuses = _numbered(case.status for case in listed)
+    checks = _numbered(check for status in statuses for check in status.checks)
+    badges = _numbered(ORDER)
+    exceptions = {reason.finding for reason in outline.reasons() if reason.exception}
     return {
         "ids": [visible(case.id) for case in listed],
-        "groupOf": [groups[case.group] for case in listed],
+        "statusOf": [statuses[case.status] for case in listed],
         "baselineOnly": [place for place, case in enumerate(listed) if case.candidate is None],
-        "groups": [
+        "statuses": [
             (
-                *(g.run, marks[g.mark], g.words, [*map(checks.get, g.checks)], [*map(shown, g.tags)]),
-                *(g.findings, g.blocking, g.ran),
+                *(one.run, badges[one.badge], one.words, [*map(checks.get, one.checks)], [*map(shown, one.tags)]),
+                *(one.findings, one.blocking, one.ran),
             )
-            for g in groups
+            for one in statuses
         ],
-        "checks": [(shown(check.name), marks[check.mark], check.note) for check in checks],
-        "marks": ORDER,
-        "notPassed": sorted(mark.word for mark in NOT_PASSED),
-        "statuses": [(status, mark) for status, mark in STATUSES.items()],
-        "findings": [(one.check and shown(one.check), one.kind is not FindingKind.NOTE) for one in findings],
-        "runs": _all_visible(msgspec.to_builtins(list(map(_run, cases.lanes))), shown),
+        "checks": [(shown(check.name), badges[check.badge], check.note) for check in checks],
+        "badges": ORDER,
+        "notPassed": sorted(badge.word for badge in NOT_PASSED),
+        "verdictBadges": list(STATUSES.items()),
+        "findings": [
+            {
+                "check": finding.check and shown(finding.check),
+                "blocks": finding.kind is not FindingKind.NOTE,
+                "exception": visible(finding.message) if place in exceptions else "",
+            }
+            for place, finding in enumerate(outline.findings)
+        ],
+        "runs": _all_visible(msgspec.to_builtins(list(map(_run, cases.runs))), shown),
     }
 
 
-def _run(lane: Lane) -> dict[str, object]:
+def _run(run: ListedRun) -> dict[str, object]:
     return {
-        "id": lane.candidate.card.run.info.id,
-        "title": lane.title,
-        "name": lane.name,
-        "show": lane.candidate.show_command,
-        "showBaseline": lane.baseline and lane.baseline.show_command,
-        "viewers": {side.label: side.viewers for side in (lane.candidate, lane.baseline) if side},
+        "id": run.id,
+        "title": run.title,
+        "name": run.name,
+        "show": run.candidate.show_command,
+        "showBaseline": run.baseline and run.baseline.show_command,
+        "viewers": {side.label: side.viewers for side in (run.candidate, run.baseline) if side},
     }
 
 
@@ -110,26 +140,27 @@ def _all_visible(value: Any, shown: Callable[[str], str]) -> Any:
     return value
 
 
-def _wanted(cases: Casebook) -> list[int]:
+def _cases_to_carry(cases: CaseList) -> list[int]:
     """The first few cases of every finding, so that a large one leaves room for the others, and then the rest."""
-    ran = [place for place, case in enumerate(cases.cases[:LISTED]) if case.group.ran]
+    ran = [place for place, case in enumerate(cases.cases[:LISTED]) if case.status.ran]
     seen: Counter[int] = Counter()
     first = []
     for place in ran:
-        if wanted := [finding for finding in cases.cases[place].group.findings if seen[finding] < _PER_FINDING]:
+        if wanted := [finding for finding in cases.cases[place].status.findings if seen[finding] < _CASES_PER_FINDING]:
             seen.update(wanted)
             first.append(place)
     return list(islice(dict.fromkeys([*first, *ran]), DETAILED))
 
 
-def _texts(cases: Casebook, shown: Callable[[str], str]) -> Iterator[bytes]:
+def _texts(cases: CaseList) -> Iterator[bytes]:
     """Each case that fits, as JSON: its place in the list, its sides and, if it did not pass, its facets."""
-    wanted, room, size = _wanted(cases), TEXT_BYTES, 20
+    shown = lru_cache(maxsize=4096)(visible)
+    wanted, room, size = _cases_to_carry(cases), TEXT_BYTES, 20
     while wanted:
         batch, wanted, read = wanted[:size], wanted[size:], 1
-        for place, sheet in cases.sheets(batch).items():
-            facets = facets_of(sheet, cases) if sheet.entry.group.mark in NOT_PASSED else None
-            text = msgspec.json.encode(_all_visible(msgspec.to_builtins((place, sheet.sides, facets)), shown))
+        for place, view in cases.read(batch).items():
+            facets = facets_of(view, cases) if view.case.status.badge in NOT_PASSED else None
+            text = msgspec.json.encode(_all_visible(msgspec.to_builtins((place, view.sides, facets)), shown))
             read += len(text)
             if len(text) <= CASE_BYTES:
                 if (room := room - len(text)) < 0:
@@ -150,15 +181,15 @@ def _blocks(texts: Iterable[bytes]) -> Iterator[list[bytes]]:
         yield block
 
 
-def _left_out(cases: Casebook, detailed: int) -> Iterator[str]:
+def _left_out(cases: CaseList, detailed: int) -> Iterator[str]:
     total = len(cases.cases)
     if total > LISTED:
         yield f"The list holds the first {LISTED:,} of {total:,} cases."
-    if (ran := sum(case.group.ran for case in cases.cases)) > detailed:
+    if (ran := sum(case.status.ran for case in cases.cases)) > detailed:
         yield (
             f"This page has the text of {count(detailed, 'case')}, blocking ones first, and leaves out that of the "
             f"other {ran - detailed:,}, which `verdict show` prints. A page holds the text of up to {DETAILED:,} cases "
             f"or {TEXT_BYTES / 1e6:g} MB, and up to {CASE_BYTES / 1e6:g} MB for one case."
         )
-    if unnamed := sum(lane.unnamed for lane in cases.lanes):
+    if unnamed := sum(run.unnamed for run in cases.runs):
         yield f"Not listed: {count(unnamed, 'case')} that never ran, which the logs count but do not name."

@@ -1,38 +1,55 @@
-"""Names that tell the runs of a result apart."""
+"""The names by which views call runs, and tell them apart."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Sequence
 
-from msgspec.structs import replace
-
+from inspect_verdict.base import clip, listing
 from inspect_verdict.evidence import RunInfo
-from inspect_verdict.render.outline import Outline, run_time, run_title
-from inspect_verdict.render.variants import variants
 
 
-def short_names(infos: Iterable[RunInfo]) -> dict[str, str]:
-    """For a narrow column: only those of a run's task, model, variant and time that are needed to tell it apart."""
-    runs = list(infos)
-    apart, tasks, models = variants(runs), len({i.task for i in runs}) > 1, len({i.model for i in runs}) > 1
-    names = {i.id: ", ".join(filter(None, (i.task * tasks, i.model * models, apart[i.id]))) for i in runs}
+def run_time(info: RunInfo) -> str:
+    """When a run started, to the minute."""
+    return f"{info.created[:16].replace('T', ' ')} UTC" if info.created else "undated"
+
+
+def run_title(info: RunInfo, variant: str = "") -> str:
+    """A run's task and model, such as `quiz on openai/gpt-4o (temperature 0.7)`."""
+    return f"{info.task} on {info.model}" + (f" ({variant})" if variant else "")
+
+
+def run_heading(info: RunInfo, variant: str = "") -> str:
+    """A run's title, with its time and its epochs."""
+    return f"{run_title(info, variant)}, {run_time(info)}" + (f", {info.epochs} epochs" if info.epochs > 1 else "")
+
+
+def short_names(infos: Sequence[RunInfo]) -> dict[str, str]:
+    """The shortest name of each run, by its id: only those of its task, model, variant and time that tell it apart."""
+    variant, tasks, models = variants(infos), len({i.task for i in infos}) > 1, len({i.model for i in infos}) > 1
+    names = {i.id: ", ".join(filter(None, (i.task * tasks, i.model * models, variant[i.id]))) for i in infos}
     uses = Counter(names.values())
-    return {i.id: ", ".join(filter(None, (names[i.id], run_time(i) * (uses[names[i.id]] > 1)))) for i in runs}
+    return {i.id: ", ".join(filter(None, (names[i.id], run_time(i) * (uses[names[i.id]] > 1)))) for i in infos}
 
 
-def told_apart(outline: Outline, infos: Mapping[str, RunInfo]) -> Outline:
-    """The outline, with each run's variant wherever it names that run."""
-    apart = {run: f" ({variant})" for run, variant in variants(infos.values()).items() if variant}
+def variants(infos: Sequence[RunInfo]) -> dict[str, str]:
+    """The settings in which each run differs from others of its task and model, such as `temperature 0.7`, by its id.
 
-    def named(text: str, run: str) -> str:
-        title = run_title(infos[run])
-        return title + apart.get(run, "") + text.removeprefix(title) if text.startswith(title) else text
+    Runs with the same settings need nothing but their time. If they share its minute too, their ids serve.
+    """
+    groups = defaultdict(list)
+    for info in infos:
+        groups[info.task, info.model].append(info)
+    found = {}
+    for group in groups.values():
+        keys = dict.fromkeys(key for info in group for key in info.settings)
+        differing = [key for key in keys if len({info.settings.get(key) for info in group}) > 1]
+        names = {info.id: listing([_setting(info, key) for key in differing], 3) for info in group}
+        uses = Counter((names[info.id], info.created[:16]) for info in group)
+        for info in group:
+            alike = uses[names[info.id], info.created[:16]] > 1
+            found[info.id] = ", ".join(filter(None, (names[info.id], f"run {info.id[:6]}" * alike)))
+    return found
 
-    return replace(
-        outline,
-        runs={run: named(text, run) for run, text in outline.runs.items()},
-        tasks=tuple(row._replace(task=row.task + apart.get(row.run or "", "")) for row in outline.tasks),
-        sections=tuple(
-            replace(one, title=named(one.title, one.run), heading=tuple(named(line, one.run) for line in one.heading))
-            for one in outline.sections
-        ),
-    )
+
+def _setting(info: RunInfo, key: str) -> str:
+    value = info.settings.get(key, "unset").removeprefix("sha256:")
+    return f"{key.rpartition('.')[2]} {clip(' '.join(value.split()), 32)}"

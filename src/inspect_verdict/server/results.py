@@ -10,7 +10,7 @@ from inspect_verdict.decide import Answer, CaseResult, Cause, Column, Comparison
 from inspect_verdict.evidence import Attempt, Detail
 
 PAGE = 20
-_TROUBLE = (Outcome.FAILED, Outcome.UNMEASURED)
+_NOT_PASSED = (Outcome.FAILED, Outcome.UNMEASURED)
 
 
 def acceptance(decision: Decision, offset: int) -> dict[str, object]:
@@ -20,12 +20,12 @@ def acceptance(decision: Decision, offset: int) -> dict[str, object]:
         for found in decision.measurements
         if found.required and found.scope == "all" and found.pass_rate is not None
     ]
-    troubled = list(_troubled(decision))
+    not_passed = list(_not_passed(decision))
     return {
         **_answer(decision.decision, min(rates, default=None)),
         **asdict(decision.document()),
-        "cases_not_passed": len(troubled),
-        "cases": [_case(card, index) for card, index in islice(troubled, offset, offset + PAGE)],
+        "cases_not_passed": len(not_passed),
+        "cases": [_case(card, index) for card, index in islice(not_passed, offset, offset + PAGE)],
     }
 
 
@@ -70,13 +70,13 @@ def _answer(answer: Answer | None, score: float | None) -> dict[str, object]:
     }
 
 
-def _troubled(decision: Decision) -> Iterator[tuple[Scorecard, int]]:
+def _not_passed(decision: Decision) -> Iterator[tuple[Scorecard, int]]:
     """Failed cases, then unmeasured ones."""
-    for wanted in _TROUBLE:
+    for wanted in _NOT_PASSED:
         for card in decision.scorecards:
             for index, results in enumerate(zip(*(column.results for column in card.columns), strict=True)):
-                outcomes = {reading.outcome for reading in results}
-                if wanted is next((outcome for outcome in _TROUBLE if outcome in outcomes), None):
+                outcomes = {result.outcome for result in results}
+                if wanted is next((outcome for outcome in _NOT_PASSED if outcome in outcomes), None):
                     yield card, index
 
 
@@ -86,7 +86,7 @@ def _case(card: Scorecard, index: int) -> dict[str, object]:
 
 
 def _attempt(card: Scorecard, index: int, attempt: Attempt, detail: Detail) -> dict[str, object]:
-    def reading(column: Column) -> CaseResult:
+    def result(column: Column) -> CaseResult:
         whole = column.results[index]
         if column.reader is None or whole.cause is Cause.OTHER_CASE:
             return whole
@@ -94,21 +94,22 @@ def _attempt(card: Scorecard, index: int, attempt: Attempt, detail: Detail) -> d
 
     reasons = {score.scorer: score.reason for score in detail.scores}
     results = [
-        {**_result(column, reading(column)), "reason": column.check and reasons.get(column.check.scorer)}
+        {**_result(column, result(column)), "reason": column.check and reasons.get(column.check.scorer)}
         for column in card.columns
     ]
     ending = {name: getattr(detail, name) for name in ("turns", "answer", "error", "limit", "invalidation")}
     return {"epoch": attempt.epoch, "final": attempt.final, **ending, "results": results, "log": attempt.log}
 
 
-def _result(column: Column, reading: CaseResult) -> dict[str, object]:
-    judged = reading.outcome in (Outcome.PASSED, Outcome.FAILED)
-    measured = judged or reading.outcome is Outcome.SCORED
+def _result(column: Column, result: CaseResult) -> dict[str, object]:
+    judged = result.outcome in (Outcome.PASSED, Outcome.FAILED)
+    measured = judged or result.outcome is Outcome.SCORED
     return {
         "check": column.requirement.name,
-        "outcome": reading.outcome,
+        "outcome": result.outcome,
         "measured": measured,
-        "passed": reading.outcome is Outcome.PASSED if judged else None,
-        "score": reading.value if measured else None,
-        "cause": reading.cause,
+        "passed": result.outcome is Outcome.PASSED if judged else None,
+        "score": result.value if measured else None,
+        "cause": result.cause,
+        "waived": result.waived,
     }

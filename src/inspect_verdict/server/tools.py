@@ -15,8 +15,8 @@ from inspect_verdict.base import VerdictError, suggest
 from inspect_verdict.render import one_line
 from inspect_verdict.server import results
 from inspect_verdict.server.analysis import analysis_tools
-from inspect_verdict.server.bounds import bounded
 from inspect_verdict.server.root import Root
+from inspect_verdict.server.truncation import truncated
 
 _INSTRUCTIONS = (
     "Decides from Inspect AI evaluation logs whether a release can ship. Paths are relative to the server's root "
@@ -114,7 +114,7 @@ def build_server(root: Root) -> MCPServer:
 
 def _reply(answer: Callable[[], Mapping[str, object]]) -> CallToolResult:
     try:
-        document = bounded(answer())
+        document = truncated(answer())
     except (VerdictError, OSError) as error:
         raise ToolError(one_line(str(error), 2000)) from error
     # The SDK's own text is indented, which would cost an agent several times the tokens.

@@ -3,7 +3,7 @@ function addressOf(cases, filter, index) {
   const fields = new URLSearchParams();
   if (index !== null) {
     fields.set("case", cases.ids[index]);
-    if (cases.runs.length > 1) fields.set("run", cases.runs[cases.groupAt(index).run].id);
+    if (cases.runs.length > 1) fields.set("run", cases.runs[cases.statusAt(index).run].id);
     if (cases.baselineOnly.has(index)) fields.set("of", "baseline");
   }
   for (const key in NO_FILTER) if (filter[key] !== NO_FILTER[key]) fields.set(key, filter[key]);
@@ -23,7 +23,7 @@ function readAddress(cases, offers) {
   const [id, run] = [fields.get("case"), fields.get("run")];
   if (id === null) return found;
   const named = [...cases.ids.keys()].filter((index) =>
-    cases.ids[index] === id && (run === null || cases.runs[cases.groupAt(index).run].id === run));
+    cases.ids[index] === id && (run === null || cases.runs[cases.statusAt(index).run].id === run));
   const exact = named.filter((index) => cases.baselineOnly.has(index) === fields.has("of"));
   const candidates = exact.length ? exact : named;
   if (candidates.length === 1) [found.index] = candidates;

@@ -1,14 +1,14 @@
-// The cases that the page carries. Those that came out alike share a group, and `texts` has those that are here in full.
+// The cases that the page carries. Those that came out alike share a status, and `texts` has those that are here in full.
 function readCases() {
   const data = JSON.parse(byId("data").textContent);
-  const states = data.checks.map(([name, mark, note]) => ({ name, mark: data.marks[mark], note }));
-  const groups = data.groups.map(([run, mark, words, checks, tags, findings, blocking, ran]) =>
-    ({ run, mark: data.marks[mark], words, checks: checks.map((at) => states[at]), tags, findings, blocking, ran }));
+  const checkStatuses = data.checks.map(([name, badge, note]) => ({ name, badge: data.badges[badge], note }));
+  const statuses = data.statuses.map(([run, badge, words, checks, tags, findings, blocking, ran]) =>
+    ({ run, badge: data.badges[badge], words, checks: checks.map((at) => checkStatuses[at]), tags, findings, blocking, ran }));
   const packed = Array.from(document.querySelectorAll("script.packed"), (node) => node.textContent);
-  const cases = { ...data, groups, baselineOnly: new Set(data.baselineOnly), texts: new Map(), unpacking: packed.length > 0 };
+  const cases = { ...data, statuses, baselineOnly: new Set(data.baselineOnly), texts: new Map(), unpacking: packed.length > 0 };
   const add = (block) => block.forEach(([index, sides, facets]) => cases.texts.set(index, { sides, facets }));
   add(JSON.parse(byId("texts").textContent));
-  cases.groupAt = (index) => groups[data.groupOf[index]];
+  cases.statusAt = (index) => statuses[data.statusOf[index]];
   cases.unpack = async () => {
     (await Promise.all(packed.map(unpacked))).forEach(add);
     cases.unpacking = false;
@@ -22,3 +22,6 @@ function unpacked(base64) {
   for (let at = 0; at < text.length; at++) bytes[at] = text.charCodeAt(at);
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
 }
+
+// What the decision says of a waiver, an override or an edited score on a case.
+const exceptionsOf = (cases, status) => status.findings.map((at) => cases.findings[at].exception).filter(Boolean);

@@ -12,11 +12,11 @@ function element(tag, className, ...children) {
 }
 
 const withProperties = (node, properties) => Object.assign(node, properties);
-const written = (tag, className, text) => withProperties(element(tag, className, text), { dir: "auto" });
+const inOwnDirection = (tag, className, text) => withProperties(element(tag, className, text), { dir: "auto" });
 const fold = (summary, ...children) => element("details", "", element("summary", "", summary), ...children);
 
-function badge(mark) {
-  const node = byId(`badge-${mark.tone}`).content.firstElementChild.cloneNode(true);
-  node.append(mark.word);
+function badgeNode(badge) {
+  const node = byId(`badge-${badge.tone}`).content.firstElementChild.cloneNode(true);
+  node.append(badge.word);
   return node;
 }

@@ -4,10 +4,10 @@ const MOST_GROUPS = 100;
 function facetValues(cases, index, by) {
   const facets = cases.texts.get(index)?.facets;
   if (facets) return facets[by] ?? ["(none)"];
-  const group = cases.groupAt(index);
-  if (!group.words.some((word) => cases.notPassed.includes(word))) return [];
-  if (by === "tag") return group.tags.length ? group.tags : ["(none)"];
-  return [group.ran ? "(text not on this page)" : "(never ran)"];
+  const status = cases.statusAt(index);
+  if (!status.words.some((word) => cases.notPassed.includes(word))) return [];
+  if (by === "tag") return status.tags.length ? status.tags : ["(none)"];
+  return [status.ran ? "(text not on this page)" : "(never ran)"];
 }
 
 function offerMetadataKeys(cases) {
@@ -22,7 +22,7 @@ function drawGroups(cases, filter, indexes, choose) {
   for (const index of indexes) for (const value of facetValues(cases, index, filter.by)) sizes.set(value, (sizes.get(value) ?? 0) + 1);
   const groups = [...sizes].filter(([, size]) => size > 1 || filter.by !== "answer").sort((one, other) => other[1] - one[1]);
   const buttons = groups.slice(0, MOST_GROUPS).map(([value, size]) => {
-    const button = element("button", "", element("b", "", number(size)), written("span", "", value));
+    const button = element("button", "", element("b", "", number(size)), inOwnDirection("span", "", value));
     button.style.setProperty("--share", `${(100 * size) / indexes.length}%`);
     button.setAttribute("aria-pressed", value === filter.group);
     return withProperties(button, { onclick: () => choose(value === filter.group ? "" : value) });

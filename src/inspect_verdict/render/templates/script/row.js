@@ -1,28 +1,29 @@
 // One case in the list: a line that opens to the whole case.
 function preview(className, value = "") {
   const line = value.trim().slice(0, 600).replace(/\s+/g, " ");
-  return written("span", `preview ${className}`, line.length > 140 ? `${line.slice(0, 139)}…` : line);
+  return inOwnDirection("span", `preview ${className}`, line.length > 140 ? `${line.slice(0, 139)}…` : line);
 }
 
 function rowSummary(cases, index, filter) {
-  const group = cases.groupAt(index);
+  const status = cases.statusAt(index);
   const sides = cases.texts.get(index)?.sides;
-  const shown = sides && telling(sides[0]);
-  const run = cases.runs.length > 1 && element("span", "run soft", cases.runs[group.run].name);
+  const shown = sides && shownAttempt(sides[0]);
+  const run = cases.runs.length > 1 && element("span", "run soft", cases.runs[status.run].name);
   return element("summary", "",
-    badge(standing(cases, group, filter).mark ?? group.mark),
+    badgeNode(standing(cases, status, filter).badge ?? status.badge),
     element("span", "", element("code", "id", cases.ids[index]), run),
     shown && preview("", shown.question ?? shown.input),
-    preview("soft", shown ? shown.trouble?.[0][1] ?? (shown.answer || shown.cause) : group.checks.find((check) => check.note)?.note));
+    preview("soft", shown ? shown.trouble?.[0][1] ?? (shown.answer || shown.cause) : status.checks.find((check) => check.note)?.note));
 }
 
 function rowBody(cases, index, address) {
-  const group = cases.groupAt(index);
+  const status = cases.statusAt(index);
   const chips = element("ul", "checks",
-    group.checks.map((check) => element("li", "", badge(check.mark), element("span", "", [check.name, check.note].filter(Boolean).join(": ")))),
-    cases.runs.length > 1 && element("li", "soft", cases.runs[group.run].title),
-    group.tags.map((tag) => element("li", "soft", `tag: ${tag}`)));
-  return element("div", "body", element("div", "case-head", chips, copyLinkButton(address)), sheetNode(cases, index));
+    status.checks.map((check) => element("li", "", badgeNode(check.badge), element("span", "", [check.name, check.note].filter(Boolean).join(": ")))),
+    cases.runs.length > 1 && element("li", "soft", cases.runs[status.run].title),
+    status.tags.map((tag) => element("li", "soft", `tag: ${tag}`)));
+  return element("div", "body", element("div", "case-head", chips, copyLinkButton(address)),
+    exceptionsOf(cases, status).map((message) => inOwnDirection("p", "exception", message)), detailNode(cases, index));
 }
 
 function caseRow(cases, index, filter, open, onToggle) {

@@ -1,5 +1,5 @@
 // What a search looks through: a case's id, tags and causes, and all that was asked, said and judged.
-const NOT_SEARCHED = new Set(["label", "title", "mark", "log", "cost", "role", "scorer", "name", "path", "status", "conclusion", "stop_reason"]);
+const NOT_SEARCHED = new Set(["label", "title", "badge", "log", "cost", "role", "scorer", "name", "path", "status", "conclusion", "stop_reason"]);
 const folded = (text) => text.normalize("NFKC").toLowerCase();
 
 function stringsIn(value, found = []) {
@@ -9,9 +9,9 @@ function stringsIn(value, found = []) {
 }
 
 function searchText(cases, index) {
-  const group = cases.groupAt(index);
+  const status = cases.statusAt(index);
   const text = cases.texts.get(index);
-  group.searched ??= folded([...group.words, ...group.tags, ...group.checks.map((check) => check.note)].join("\n"));
-  if (!text) return `${folded(cases.ids[index])}\n${group.searched}`;
-  return (text.searched ??= `${group.searched}\n${folded(stringsIn(text.sides, [cases.ids[index]]).join("\n"))}`);
+  status.searched ??= folded([...status.words, ...status.tags, ...status.checks.map((check) => check.note), ...exceptionsOf(cases, status)].join("\n"));
+  if (!text) return `${folded(cases.ids[index])}\n${status.searched}`;
+  return (text.searched ??= `${status.searched}\n${folded(stringsIn(text.sides, [cases.ids[index]]).join("\n"))}`);
 }

@@ -1,8 +1,8 @@
 // A judge's or a jury's verdict. Members that are all requirements make a table, worst first. Any other jury is a tree.
-const why = (text, className = "soft") => text && written("p", `why ${className}`, text);
+const why = (text, className = "soft") => text && inOwnDirection("p", `why ${className}`, text);
 
-function verdictNodes(name, view, statuses) {
-  const status = (row) => badge(statuses.find(([known]) => known === row.status)[1]);
+function verdictNodes(name, view, verdictBadges) {
+  const status = (row) => badgeNode(verdictBadges.find(([known]) => known === row.status)[1]);
   const title = (row) => [element("b", "", row.name), row.notes && element("span", "soft", ` (${row.notes.join(", ")})`)];
   const reasons = (row) => [why(row.reasoning), why(row.rejected)];
   const branch = (row) => {
@@ -18,10 +18,10 @@ function verdictNodes(name, view, statuses) {
     element("ul", "tree", [{ ...own, name }, ...(tabular ? [] : members)].map(branch)),
     tabular && element("table", "",
       element("thead", "", element("tr", "", ["Result", "Requirement", "Reason"].map((head) => element("th", "", head)))),
-      element("tbody", "", statuses.flatMap(([known]) => members.filter((row) => row.status === known)).map(line))),
+      element("tbody", "", verdictBadges.flatMap(([known]) => members.filter((row) => row.status === known)).map(line))),
     view.reliance && element("p", "why", view.withheld && element("b", "", "Withheld. "), view.reliance),
     ...(view.observations ?? []).map((note) => why(`Observed: ${note}`)),
     view.calls && element("p", "soft", view.calls.join("; ")),
-    ...(view.replies ?? []).map((reply) => fold("The judge's reply", written("pre", "text", reply))),
+    ...(view.replies ?? []).map((reply) => fold("The judge's reply", inOwnDirection("pre", "text", reply))),
   ];
 }
