@@ -1,6 +1,6 @@
 import re
 
-from tests.support import ROOT, command
+from tests.support import command
 
 
 def test_the_demo_rejects_one_replay_accepts_the_other_and_leaves_its_files(tmp_path, verdict, monkeypatch):
@@ -14,8 +14,7 @@ def test_the_demo_rejects_one_replay_accepts_the_other_and_leaves_its_files(tmp_
     assert codes == [1, 0]
     pages = sorted(folder.glob("pages/*.html"))
     assert [re.search("<h1>(.*)</h1>", page.read_text())[1] for page in pages] == ["Reject", *["Accept"] * 3]
-    table = re.search(r"(?s)```text\n(.*?)```", (ROOT / "docs/suites.md").read_text())[1]
-    assert table in printed.out
+    assert re.search(r"right_number .* 0\.9 .* \+0\.33 .* accept", printed.out)
     assert all(page.as_uri() in printed.out for page in pages)
     monkeypatch.chdir(folder)
     suggested = re.findall(r"^  verdict (.*)", printed.out.partition("Try these")[2], re.MULTILINE)

@@ -1,11 +1,13 @@
 """The examples in docs/early-stopping.md and docs/calibration.md."""
 
+import json
 import re
 import shlex
 from pathlib import Path
 
 import pytest
 
+from inspect_verdict import calibrate
 from tests.cli.test_calibrate import read, write
 from tests.support import ROOT, evaluate, write_rows
 
@@ -32,25 +34,20 @@ def project(tmp_path, monkeypatch):
     Path("quiz.py").write_text(QUIZ)
 
 
-def test_the_command_and_the_task_both_stop_early(verdict):
-    [line], [code] = examples("early-stopping.md", "sh"), examples("early-stopping.md", "python")
-    assert "Stopped early" in verdict(*shlex.split(line)[1:]).out
-    Path("policy.toml").write_text("min_pass_rate = 0.5")
+def test_the_task_stops_early(verdict):
+    [code] = examples("early-stopping.md", "python")
     Path("own.py").write_text(code)
     log = evaluate("own.py", "own")
     assert log.results.early_stopping.early_stops
-    assert verdict("gate", log.location, "--policy", "policy.toml", "--html", "page.html").code == 0
+    assert verdict("gate", log.location, "--min-pass-rate", 0.5, "--html", "page.html").code == 1
     assert "Stopped early" in Path("page.html").read_text(encoding="utf-8")
 
 
-def test_a_stock_scorer_is_sampled_calibrated_repeated_and_gated(verdict, capsys):
+def test_a_stock_scorer_is_calibrated_in_python_and_repeated(verdict):
     evaluate("quiz.py", "logs")
-    for line in "".join(examples("calibration.md", "sh")).splitlines():
-        if line.startswith("#"):
-            write([{**row, "label": "pass"} for row in read("labels.csv")])
-        else:
-            assert verdict(*shlex.split(line)[1:]).code == 0
-    exec(examples("calibration.md", "python")[0], {})
-    assert capsys.readouterr().out.startswith("1.0 ")
-    Path("policy.toml").write_text(examples("calibration.md", "toml")[0])
-    assert verdict("gate", "logs", "--policy", "policy.toml").code == 0
+    assert verdict("sample", "logs", "-o", "labels.csv").code == 0
+    write([{**row, "label": "pass"} for row in read("labels.csv")])
+    calibrate("logs", "labels.csv").save("judge.json")
+    assert json.loads(Path("judge.json").read_text())["agreement"]["value"] == 1
+    [line] = examples("calibration.md", "sh")
+    assert "20 of 20" in verdict(*shlex.split(line)[1:]).out

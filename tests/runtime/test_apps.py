@@ -299,7 +299,7 @@ def test_init_keeps_a_key_out_of_the_workflow(verdict):
     assert (list(step["env"]), "written-out-key" in text) == (["VERDICT_APP_AUTHORIZATION", "DESK"], False)
 
 
-def test_the_guides_commands_and_sheets_run(verdict):
+def test_the_documented_commands_and_sheets_run(verdict):
     shutil.copytree(HELPDESK, "tasks/helpdesk")
     for line in "".join(blocks("docs/apps.md", "sh")).splitlines():
         assert verdict(*shlex.split(line)[1:]).code == 0
