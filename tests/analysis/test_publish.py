@@ -8,7 +8,7 @@ import yaml
 from huggingface_hub import parse_eval_result_entries
 
 from inspect_verdict import CaseManifest, Columns, VerdictError, publish
-from inspect_verdict.cases.sources.opening import DataSource
+from inspect_verdict.cases.sources.source import DataSource
 from inspect_verdict.cases.stamp import ManifestStamp
 from tests.analysis.logs import log, model
 from tests.cases.hub_stand_in import TOKEN, Hub

@@ -8,7 +8,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from inspect_verdict import CaseManifest, Columns, VerdictError
-from inspect_verdict.cases.formats.tables import cell, read_rows, rows_in
+from inspect_verdict.cases.formats.rows import cell
+from inspect_verdict.cases.formats.tables import read_rows, rows_in
 
 CLEAN = 'id,question,answer\n1,"One, or two?",NA\n2,"Two\nlines; ""quoted""",02134\n'
 ROWS = [

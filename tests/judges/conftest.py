@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from inspect_verdict import Case
-from inspect_verdict.judging.judge import Trial
 from inspect_verdict.judging.trials.services import Services
+from inspect_verdict.judging.trials.trial import Trial
 
 
 @pytest.fixture(scope="session")

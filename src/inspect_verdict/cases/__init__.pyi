@@ -5,10 +5,12 @@ from .case import Media as Media
 from .case import Message as Message
 from .case import ToolCall as ToolCall
 from .case import without_nulls as without_nulls
+from .case_files import choose_columns as choose_columns
 from .case_files import is_cases_file as is_cases_file
 from .case_files import open_cases as open_cases
 from .case_files import unread_assertions as unread_assertions
 from .changes import Changes as Changes
+from .document import check_destination as check_destination
 from .fields.choices import format_choices as format_choices
 from .fields.conversations import all_assertions as all_assertions
 from .fields.media import data_url as data_url
@@ -16,11 +18,11 @@ from .fields.media import from_data_url as from_data_url
 from .fields.tools import calls_of as calls_of
 from .fields.tools import definitions_of as definitions_of
 from .fields.tools import offered_names as offered_names
-from .formats.delimited import fold as fold
-from .formats.tables import ABSENT as ABSENT
+from .formats.rows import ABSENT as ABSENT
+from .formats.rows import Row as Row
+from .formats.rows import find_cell as find_cell
+from .formats.rows import fold as fold
 from .formats.tables import NAMED_TABLES as NAMED_TABLES
-from .formats.tables import Row as Row
-from .formats.tables import find_cell as find_cell
 from .formats.tables import read_rows as read_rows
 from .formats.tables import suffix_of as suffix_of
 from .guessing import assertion_columns as assertion_columns
@@ -28,7 +30,6 @@ from .guessing import columns_in as columns_in
 from .guessing import describe_columns as describe_columns
 from .guessing import guess_columns as guess_columns
 from .manifest import CaseManifest as CaseManifest
-from .manifest import check_destination as check_destination
 from .mapping import Columns as Columns
 from .mapping import RowMapping as RowMapping
 from .recordings import Recording as Recording
@@ -38,8 +39,8 @@ from .recordings import passages_of as passages_of
 from .recordings import prompt_digest as prompt_digest
 from .recordings import shared_questions as shared_questions
 from .sources.huggingface import to_dataset as to_dataset
-from .sources.opening import DataSource as DataSource
 from .sources.opening import open_source as open_source
+from .sources.source import DataSource as DataSource
 from .stamp import CASE_KEY as CASE_KEY
 from .stamp import CONTEXT_KEY as CONTEXT_KEY
 from .stamp import HIDDEN_VARIABLE as HIDDEN_VARIABLE
@@ -47,3 +48,4 @@ from .stamp import NO_OUTPUT_KEY as NO_OUTPUT_KEY
 from .stamp import NO_TRACE_KEY as NO_TRACE_KEY
 from .stamp import ManifestStamp as ManifestStamp
 from .values import text_of as text_of
+from .values import texts_of as texts_of

@@ -1,29 +1,31 @@
-"""A table or a manifest that is named in place of a task."""
+"""A table or a manifest that is named on the command line, and the columns that are read from it."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
-from inspect_verdict.base import VerdictError, explaining_errors, is_url, listing, open_binary, suggest
+from msgspec.structs import replace
+
+from inspect_verdict.base import VerdictError, explaining_errors, is_url, listing, suggest
+from inspect_verdict.cases.formats.rows import fold
 from inspect_verdict.cases.formats.tables import NAMED_TABLES, suffix_of
-from inspect_verdict.cases.guessing import assertion_columns, columns_in, guess_columns, unused_columns
+from inspect_verdict.cases.guessing import (
+    assertion_columns,
+    columns_in,
+    describe_columns,
+    guess_columns,
+    unused_columns,
+)
 from inspect_verdict.cases.manifest import CaseManifest
 from inspect_verdict.cases.mapping import Columns
-from inspect_verdict.cases.sources.opening import MANIFEST_MARK, DataSource, open_source, reopen
+from inspect_verdict.cases.sources.opening import is_manifest, open_source, reopen
+from inspect_verdict.cases.sources.source import DataSource
 
 
 def is_cases_file(task: object) -> bool:
     """Whether something that is named as a task is a table or a manifest, going by its name."""
     return isinstance(task, str | os.PathLike) and suffix_of(task) in NAMED_TABLES
-
-
-def is_manifest(path: str) -> bool:
-    """Whether a file of cases is a manifest, and not a table."""
-    if suffix_of(path) != ".json" or is_url(path):
-        return suffix_of(path) == ".json"
-    with explaining_errors(path), open_binary(path) as file:
-        return MANIFEST_MARK in file.read(256)
 
 
 def unread_assertions(frozen: CaseManifest) -> list[str]:
@@ -48,7 +50,9 @@ def open_cases(
         encoding: The encoding of a text table.
         split: The name for a table's one split.
     """
-    if is_manifest(path):
+    with explaining_errors(path):
+        is_frozen = suffix_of(path) == ".json" if is_url(path) else is_manifest(path)
+    if is_frozen:
         if given or sheet or encoding:
             raise VerdictError(f"{path} is a manifest, which has its own columns, sheet and encoding. Leave those out.")
         frozen = CaseManifest.load(path)
@@ -68,3 +72,39 @@ def open_cases(
     except VerdictError as error:
         raise VerdictError(f"{path}: {error}") from error
     return CaseManifest.build(path, columns, splits, encoding=encoding, sheet=sheet), unused_columns(columns, present)
+
+
+def choose_columns(
+    source: str, splits: Sequence[str], settings: DataSource, given: Mapping[str, Any]
+) -> tuple[Columns, list[str]]:
+    """Choose the columns for a build: those that are named, and those of a table of tests that go by their names.
+
+    Also gives lines that describe the choice, if any of it was guessed.
+
+    Args:
+        source: The path or name of the data.
+        splits: The splits to build, or none for all.
+        settings: How to read the data.
+        given: The value of each field of `Columns`. Where `assertions` is None, the data decides.
+    """
+    given = dict(given)
+    tests = given.pop("assertions")
+    if given["input"] and (tests is False or not os.path.isfile(source)):
+        return Columns(**given, assertions=bool(tests)), []
+    named = Columns(**{**given, "input": given["input"] or ""})
+    try:
+        present = columns_in(open_source(source, settings, splits), given)
+    except VerdictError:
+        if not given["input"]:
+            raise
+        # The build reads the named columns alone, and has its own message if it cannot.
+        return replace(named, assertions=bool(tests)), []
+    tests = bool(assertion_columns(present, named.names)) if tests is None else tests
+    conversation = next((name for name in present if fold(name) == "conversation" and name not in named.names), None)
+    if not given["input"]:
+        columns = guess_columns(present, given, tests or conversation is not None)
+    elif tests:
+        columns = replace(named, assertions=True, conversation=named.conversation or conversation)
+    else:
+        return named, []
+    return columns, list(describe_columns(columns, present))

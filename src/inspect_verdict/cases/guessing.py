@@ -9,9 +9,9 @@ import msgspec
 
 from inspect_verdict.base import VerdictError, listing
 from inspect_verdict.cases.fields.assertions import CHECKED_FIELDS, HEADINGS, fills_other_field, kind_of
-from inspect_verdict.cases.formats.delimited import fold
+from inspect_verdict.cases.formats.rows import fold
 from inspect_verdict.cases.mapping import Columns
-from inspect_verdict.cases.sources.opening import OpenedSource
+from inspect_verdict.cases.sources.source import OpenedSource
 
 _NAMES = {
     "input": ("input", "question", "prompt", "query", "problem", "instruction"),

@@ -1,4 +1,4 @@
-"""What a manifest refuses to freeze."""
+"""Refusing repeated ids, and cases that leak from one split into another."""
 
 import re
 import unicodedata

@@ -7,63 +7,29 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from logging import getLogger
 from operator import attrgetter, itemgetter
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
-import msgspec
-from msgspec import Struct, structs
+from msgspec import structs
 
 from inspect_verdict.base import (
     Location,
     VerdictError,
-    check_output,
     digest_of,
-    is_url,
     listing,
     paused_collector,
-    read_bytes,
     redact,
     suggest,
-    write_atomically,
 )
 from inspect_verdict.cases.case import Case, CaseEntry
 from inspect_verdict.cases.changes import Changes, changes_between
+from inspect_verdict.cases.document import SCHEMA, ManifestDocument, Subset, read_document, write_document
 from inspect_verdict.cases.leaks import CasesWithEntries, refuse_leaks, refuse_repeated_ids
 from inspect_verdict.cases.mapping import Columns, RowMapping
 from inspect_verdict.cases.reading import ProgressCallback, read_split
 from inspect_verdict.cases.sharing import push
-from inspect_verdict.cases.sources import hub
-from inspect_verdict.cases.sources.opening import (
-    MANIFEST_MARK,
-    DataSource,
-    OpenedSource,
-    open_source,
-    reopen,
-    with_current_layout,
-)
-
-SCHEMA = "inspect-verdict.manifest/v2"
-_FIRST_SCHEMA = "inspect-verdict.manifest/v1"
-
-
-class Subset(Struct, frozen=True, forbid_unknown_fields=True):
-    """How a manifest was drawn from the one with the digest `of`."""
-
-    of: str
-    size: int
-    seed: int
-
-
-class ManifestDocument(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """A manifest as it is stored. It has no columns when its cases were made in Python."""
-
-    schema: str
-    name: str
-    digest: str
-    source: DataSource
-    columns: Columns | None = None
-    subset: Subset | None = None
-    splits: dict[str, tuple[CaseEntry, ...]]
+from inspect_verdict.cases.sources.opening import open_source, reopen, with_current_layout
+from inspect_verdict.cases.sources.source import DataSource, OpenedSource
 
 
 @dataclass(frozen=True, repr=False)
@@ -127,24 +93,18 @@ class CaseManifest:
 
     @classmethod
     def load(cls, path: Location) -> "CaseManifest":
-        """Read a manifest from a path or URL, such as `hf://datasets/OWNER/NAME/cases.json`."""
-        location = os.fspath(path)
-        content = read_bytes(hub.download(*hub.HubPath.parse(location)) if hub.is_hub_url(location) else location)
-        shown = redact(location)
-        try:
-            stored = msgspec.json.decode(content.removeprefix(b"\xef\xbb\xbf"), type=ManifestDocument)
-        except (msgspec.DecodeError, UnicodeError) as error:
-            raise VerdictError(f"{shown} is not a manifest: {error}.") from error
-        if stored.schema not in (SCHEMA, _FIRST_SCHEMA):
-            raise VerdictError(f"{shown} has the format {stored.schema!r}; this release reads {SCHEMA!r} and earlier.")
-        source = stored.source
-        if source.path is not None and not is_url(source.path):
-            # The data of a remote manifest is not on this machine, whatever path it names.
-            beside = None if is_url(location) else os.path.normpath(Path(path).resolve().parent / source.path)
-            source = structs.replace(source, path=beside)
-        manifest = cls(stored.name, source, stored.columns, stored.splits, stored.subset)
+        """Read a stored manifest.
+
+        Args:
+            path: A local path, or a URL such as `hf://datasets/OWNER/NAME/cases.json`.
+        """
+        stored = read_document(path)
+        manifest = cls(stored.name, stored.source, stored.columns, stored.splits, stored.subset)
         if manifest.digest != stored.digest:
-            raise VerdictError(f"{shown} was edited after it was built. Build it again with `verdict manifest build`.")
+            raise VerdictError(
+                f"{redact(os.fspath(path))} was edited after it was built. "
+                "Build it again with `verdict manifest build`."
+            )
         return manifest
 
     @cached_property
@@ -162,27 +122,23 @@ class CaseManifest:
         return f"CaseManifest({self.name!r}, digest={self.digest[:12]!r}, splits={sizes})"
 
     def save(self, path: Location) -> None:
-        """Write the manifest to a local file, which is replaced only if it is a manifest."""
-        check_destination(path)
-        source = self.source
-        if source.path is not None and not is_url(source.path):
-            # The source itself may be a link into a store such as DVC's, whose names tell no format.
-            place = Path(source.path)
-            relative = os.path.relpath(place.parent.resolve() / place.name, Path(path).resolve().parent)
-            source = structs.replace(source, path=Path(relative).as_posix())
-        write_atomically(path, self.encode(source))
+        """Write the manifest to a file.
 
-    def encode(self, source: DataSource) -> bytes:
-        """The stored form, with one case a line so that git diffs it."""
-        encode = msgspec.json.encode
-        head = {"schema": SCHEMA, "name": self.name, "digest": self.digest, "source": source}
-        head |= {key: value for key, value in (("columns", self.columns), ("subset", self.drawn)) if value}
-        fields = b"".join(b"%b: %b,\n" % (encode(key), encode(value)) for key, value in head.items())
-        splits = b",\n".join(
-            b"%b: [\n%b\n]" % (encode(split), b",\n".join(map(encode, entries)))
-            for split, entries in sorted(self.splits.items())
+        Args:
+            path: A local file. One that exists is replaced only if it is a manifest.
+        """
+        write_document(self._document(), path)
+
+    def _document(self) -> ManifestDocument:
+        return ManifestDocument(
+            schema=SCHEMA,
+            name=self.name,
+            digest=self.digest,
+            source=self.source,
+            columns=self.columns,
+            subset=self.drawn,
+            splits=dict(self.splits),
         )
-        return b'{\n%b"splits": {\n%b\n}\n}\n' % (fields, splits)
 
     def split_name(self, split: str | None = None) -> str:
         """The name of the split to use: `split` if it is given, else the only split, else `test`."""
@@ -250,25 +206,25 @@ class CaseManifest:
         if self.drawn:
             raise VerdictError(f"{self.name!r} is a subset. Update the whole manifest, and draw the subset again.")
         own = self.source
-        location = own.path or (own.hub and f"hf://datasets/{own.hub}/{own.within or '.'}".removesuffix("/."))
-        if not location or self.columns is None:
+        if not own.location or self.columns is None:
             raise VerdictError(f"{self.name!r} does not record its source and its columns. Build it again as before.")
         return self.build(
-            location,
+            own.location,
             self.columns,
             list(self.splits),
             name=self.name,
             config=own.config,
             revision=revision or own.revision,
-            encoding=own.encoding,
-            header=own.header,
-            limit=own.limit,
-            sheet=own.sheet,
             progress=progress,
+            **own.read_options,
         )
 
     def diff(self, new: "CaseManifest") -> Changes:
-        """How `new` differs from this manifest."""
+        """List how another manifest differs from this one.
+
+        Args:
+            new: The other manifest.
+        """
         with paused_collector():
             return changes_between(self.splits, new.splits)
 
@@ -302,7 +258,7 @@ class CaseManifest:
             with_data: Whether to upload the local data files too.
             public: Whether a repository that has to be created is public.
         """
-        return push(self, destination, with_data, public)
+        return push(self._document(), self.verify, destination, with_data, public)
 
     def _read(
         self, data: OpenedSource, split: str, mapping: RowMapping | None, progress: ProgressCallback | None
@@ -315,13 +271,6 @@ class CaseManifest:
             found = [(entry, case) for entry, case in found if entry.id in ids or entry.source in sources]
         refuse_repeated_ids({split: found})
         return found
-
-
-def check_destination(path: Location, inputs: Iterable[Location] = ()) -> None:
-    """Refuse to save a manifest to a URL, over one of `inputs` or over a file that is no manifest."""
-    if is_url(path):
-        raise VerdictError("A manifest is saved to a local file. To share it on the Hub, use `verdict manifest push`.")
-    check_output(path, lambda head: MANIFEST_MARK in head[:128], inputs)
 
 
 def _by_id(entries: Iterable[CaseEntry]) -> tuple[CaseEntry, ...]:

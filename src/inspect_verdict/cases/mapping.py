@@ -18,8 +18,16 @@ from inspect_verdict.cases.fields.conversations import all_assertions, join_conv
 from inspect_verdict.cases.fields.media import Fetch, media_of
 from inspect_verdict.cases.fields.messages import chat_in, prompt_of
 from inspect_verdict.cases.fields.tools import calls_of, definitions_of
-from inspect_verdict.cases.formats.tables import ABSENT, Row, find_cell, key_of, no_column
-from inspect_verdict.cases.values import BOOLEAN_SPELLINGS, metadata_as_text, parse_cell, parse_list, text_of
+from inspect_verdict.cases.formats.rows import ABSENT, Row, find_cell, key_of, no_column
+from inspect_verdict.cases.values import (
+    BOOLEAN_SPELLINGS,
+    items_of,
+    metadata_as_text,
+    parse_cell,
+    parse_list,
+    text_of,
+    texts_of,
+)
 
 Names = str | tuple[str, ...]
 
@@ -229,7 +237,7 @@ class _ColumnReader:
             elif _has_text_part(value) and (name in self.targets or isinstance(value, dict)):
                 raise VerdictError(f"{name!r} is a nested column. Name the part to use, such as {name}.text.")
             else:
-                texts += _texts(value)
+                texts += texts_of(value)
         return texts
 
 
@@ -240,10 +248,6 @@ def _has_text_part(value: Any) -> bool:
     return isinstance(value, dict) and isinstance(value.get("text"), list)
 
 
-def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(filter(str.strip, map(text_of, value if isinstance(value, list | tuple) else [value])))
-
-
 def _label(value: Any) -> str:
     """A tag or a source id, without the stray spaces or the Mac's accents that would make a second one of it."""
     text = normalize("NFC", text_of(value).strip())
@@ -251,8 +255,7 @@ def _label(value: Any) -> str:
 
 
 def _tags(value: Any) -> tuple[str, ...]:
-    value = parse_list(value)
-    return tuple(sorted(set(map(_label, value if isinstance(value, list | tuple) else [value])) - {""}))
+    return tuple(sorted(set(map(_label, items_of(parse_list(value)))) - {""}))
 
 
 def _metadata(values: dict[str, Any]) -> dict[str, Any]:
@@ -277,9 +280,9 @@ def _normalize_case(case: Any, fetch: Fetch | None) -> Case:
         id=text_of(case.id).strip(),
         input=prompt,
         media=media,
-        target=_texts(case.target),
+        target=texts_of(case.target),
         choices=choices_of([case.choices])[0],
-        context=_texts(case.context),
+        context=texts_of(case.context),
         tools=definitions_of(case.tools),
         expected_tool_calls=calls_of(case.expected_tool_calls),
         tags=_tags(case.tags),

@@ -7,7 +7,7 @@ from msgspec.structs import force_setattr
 from inspect_verdict.base import VerdictError, count, short_label
 from inspect_verdict.cases.case import Case, CaseEntry
 from inspect_verdict.cases.mapping import RowMapping, cases_of
-from inspect_verdict.cases.sources.opening import OpenedSource, PlacedRows
+from inspect_verdict.cases.sources.source import OpenedSource, PlacedRows
 
 ProgressCallback = Callable[[str, int], None]
 """Told a split's name and the rows read so far."""

@@ -10,10 +10,10 @@ from msgspec import Struct
 from inspect_verdict.base import Location, VerdictError, clip
 from inspect_verdict.cases.case import Case, ToolCall
 from inspect_verdict.cases.fields.tools import calls_of
-from inspect_verdict.cases.formats.delimited import fold
-from inspect_verdict.cases.formats.tables import ABSENT, Row, cell, find_cell, no_column, read_rows, suffix_of
+from inspect_verdict.cases.formats.rows import ABSENT, Row, cell, find_cell, fold, no_column
+from inspect_verdict.cases.formats.tables import read_rows, suffix_of
 from inspect_verdict.cases.leaks import words
-from inspect_verdict.cases.values import parse_cell, parse_list, text_of
+from inspect_verdict.cases.values import parse_cell, parse_list, text_of, texts_of
 
 
 class SystemReply(Struct, frozen=True):
@@ -159,7 +159,4 @@ def _recording(row: Row, output: str, empty_is_lost: bool) -> Recording | None:
 
 def passages_of(value: Any) -> tuple[str, ...] | None:
     """The retrieved texts in a reply's `context`, which is one or a list. None if it is null."""
-    if value is None:
-        return None
-    value = parse_list(value)
-    return tuple(filter(str.strip, map(text_of, value if isinstance(value, list | tuple) else [value])))
+    return None if value is None else texts_of(parse_list(value))

@@ -100,3 +100,13 @@ def parse_list(value: Any) -> Any:
     return (
         parse_cell(value) if isinstance(value, str) and re.match(r"""(?s)\[\s*(["'].*["']\s*)?\]$""", value) else value
     )
+
+
+def items_of(value: Any) -> list[Any]:
+    """List the items of a list or a tuple. Any other value is one item, and null is none."""
+    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
+
+
+def texts_of(value: Any) -> tuple[str, ...]:
+    """Give a value, or each item of a list, as text. Blank ones are left out."""
+    return tuple(filter(str.strip, map(text_of, items_of(value))))

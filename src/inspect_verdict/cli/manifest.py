@@ -1,19 +1,17 @@
 """`verdict manifest`."""
 
-import os
 import shlex
 import sys
 import time
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
+from msgspec.structs import asdict
 
-from inspect_verdict.base import VerdictError, count, listing
+from inspect_verdict import cases
+from inspect_verdict.base import count, listing
 from inspect_verdict.cli.output import json_option, print_json
 from inspect_verdict.render import one_line
-
-if TYPE_CHECKING:
-    from inspect_verdict.cases import CaseManifest, Changes, Columns
 
 _output_option = click.option("-o", "--output", required=True, metavar="FILE", help="The manifest to write.")
 _split_option = click.option("--split", "splits", multiple=True, metavar="NAME", help="A split to use. Default: all.")
@@ -67,56 +65,18 @@ def build(source: str, output: str, splits: tuple[str, ...], as_json: bool, **op
     Example:
       verdict manifest build data/ -o cases.json --input question --target answer --source-id document
     """
-    from inspect_verdict.cases import CaseManifest, check_destination
-
-    check_destination(output, [source])
+    cases.check_destination(output, [source])
     settings = {key: options.pop(key) for key in ("config", "revision", "limit", "encoding", "header", "sheet")}
     name = options.pop("name")
     for key in ("target", "context", "choices"):
         options[key] = options[key][0] if len(options[key]) == 1 else options[key] or None
-    columns = _columns(source, splits, settings, options)
+    columns, guesses = cases.choose_columns(source, splits, cases.DataSource(**settings), options)
+    for line in guesses:
+        click.echo(one_line(line), err=True)
     with _Progress() as progress:
-        built = CaseManifest.build(source, columns, splits, name=name, progress=progress, **settings)
+        built = cases.CaseManifest.build(source, columns, splits, name=name, progress=progress, **settings)
     built.save(output)
     _describe(built, as_json)
-
-
-def _columns(source: str, splits: tuple[str, ...], settings: dict[str, Any], given: dict[str, Any]) -> "Columns":
-    """The columns that the flags name, with those of a table of tests that go by their own names."""
-    from msgspec.structs import replace
-
-    from inspect_verdict.cases import (
-        Columns,
-        DataSource,
-        assertion_columns,
-        columns_in,
-        describe_columns,
-        fold,
-        guess_columns,
-        open_source,
-    )
-
-    tests = given.pop("assertions")
-    if given["input"] and (tests is False or not os.path.isfile(source)):
-        return Columns(**given, assertions=bool(tests))
-    named = Columns(**{**given, "input": given["input"] or ""})
-    try:
-        present = columns_in(open_source(source, DataSource(**settings), splits), given)
-    except VerdictError:
-        if not given["input"]:
-            raise
-        # The build reads the named columns alone, and has its own message if it cannot.
-        return replace(named, assertions=bool(tests))
-    tests = bool(assertion_columns(present, named.names)) if tests is None else tests
-    conversation = next((name for name in present if fold(name) == "conversation" and name not in named.names), None)
-    if not given["input"]:
-        columns = guess_columns(present, given, tests or conversation is not None)
-    elif tests:
-        columns = replace(named, assertions=True, conversation=named.conversation or conversation)
-    else:
-        return named
-    click.echo("\n".join(map(one_line, describe_columns(columns, present))), err=True)
-    return columns
 
 
 @manifest.command()
@@ -130,15 +90,11 @@ def update(file: str, revision: str | None, as_json: bool) -> None:
     Example:
       verdict manifest update cases.json
     """
-    from msgspec.structs import asdict
-
-    from inspect_verdict.cases import unread_assertions
-
-    before = _load(file)
+    before = cases.CaseManifest.load(file)
     with _Progress() as progress:
         after = before.updated(revision, progress)
     after.save(file)
-    if unread := unread_assertions(after):
+    if unread := cases.unread_assertions(after):
         advice = "To check them, build the manifest again with --assertions."
         click.echo(one_line(f"Not read as assertions: {listing(unread)}. {advice}"), err=True)
     changes = before.diff(after)
@@ -146,7 +102,7 @@ def update(file: str, revision: str | None, as_json: bool) -> None:
         digests = {"old_digest": before.digest, "new_digest": after.digest}
         print_json({"same": changes.same, "exit_code": 0, **digests, **asdict(changes)})
     else:
-        _report(
+        _print_changes(
             changes, f"{file} is up to date" if changes.same else f"{file} now has the digest {after.digest}", False
         )
 
@@ -161,7 +117,7 @@ def show(file: str, as_json: bool) -> None:
     Example:
       verdict manifest show cases.json
     """
-    _describe(_load(file), as_json)
+    _describe(cases.CaseManifest.load(file), as_json)
 
 
 @manifest.command()
@@ -177,25 +133,23 @@ def verify(file: str, source: str | None, revision: str | None, splits: tuple[st
     Example:
       verdict manifest verify cases.json
     """
-    frozen = _load(file)
+    frozen = cases.CaseManifest.load(file)
     with _Progress() as progress:
         changes = frozen.verify(source, splits=splits, revision=revision, progress=progress)
     checked = source or (f"{frozen.source.hub} at {revision}" if revision else frozen.source)
-    cases = count(sum(len(frozen.splits[split]) for split in set(splits or frozen.splits)), "case")
-    headline = f"{checked} holds the {cases} of {file}" if changes.same else f"{checked} is not what {file} froze"
-    code = _report(changes, headline, as_json, digest=frozen.digest)
+    size = count(sum(len(frozen.splits[split]) for split in set(splits or frozen.splits)), "case")
+    headline = f"{checked} holds the {size} of {file}" if changes.same else f"{checked} is not what {file} froze"
+    code = _print_changes(changes, headline, as_json, digest=frozen.digest)
     if not changes.same:
-        click.echo(one_line(f"To freeze what it holds now: {_rebuild(frozen, file, source, revision)}"), err=True)
+        click.echo(one_line(f"To freeze what it holds now: {_build_command(frozen, file, source, revision)}"), err=True)
     return code
 
 
-def _rebuild(frozen: "CaseManifest", file: str, source: str | None, revision: str | None) -> str:
+def _build_command(frozen: "cases.CaseManifest", file: str, source: str | None, revision: str | None) -> str:
     """The `manifest build` command that has this manifest's source, columns and splits."""
-    from msgspec.structs import asdict
-
     own = frozen.source
-    hub = own.hub if own.within in (None, ".") else f"hf://datasets/{own.hub}/{own.within}"
-    words = ["verdict", "manifest", "build", source or own.path or hub or "SOURCE", "-o", file]
+    location = own.hub if own.hub and own.within in (None, ".") else own.location
+    words = ["verdict", "manifest", "build", source or location or "SOURCE", "-o", file]
     settings: dict[str, object] = {
         "config": own.config,
         "revision": None if source else revision or own.commit,
@@ -224,10 +178,10 @@ def diff(old: str, new: str, as_json: bool) -> int:
     Example:
       verdict manifest diff old.json cases.json
     """
-    before, after = _load(old), _load(new)
+    before, after = cases.CaseManifest.load(old), cases.CaseManifest.load(new)
     changes = before.diff(after)
     headline = f"{old} and {new} hold {'the same' if changes.same else 'different'} cases"
-    return _report(changes, headline, as_json, old_digest=before.digest, new_digest=after.digest)
+    return _print_changes(changes, headline, as_json, old_digest=before.digest, new_digest=after.digest)
 
 
 @manifest.command()
@@ -244,10 +198,8 @@ def subset(file: str, output: str, size: int, seed: int, splits: tuple[str, ...]
     Example:
       verdict manifest subset cases.json -o smoke.json --size 20
     """
-    from inspect_verdict.cases import check_destination
-
-    check_destination(output, [file])
-    drawn = _load(file).subset(size, seed, splits)
+    cases.check_destination(output, [file])
+    drawn = cases.CaseManifest.load(file).subset(size, seed, splits)
     drawn.save(output)
     _describe(drawn, as_json)
 
@@ -267,7 +219,7 @@ def push(file: str, destination: str, with_data: bool, public: bool, as_json: bo
     Example:
       verdict manifest push cases.json my-team/evals
     """
-    frozen = _load(file)
+    frozen = cases.CaseManifest.load(file)
     url = frozen.push(destination, with_data=with_data, public=public)
     if not with_data and not frozen.source.hub and "://" not in (frozen.source.path or ""):
         click.echo("The data stays here: others need -T source=COPY. --with-data uploads it.", err=True)
@@ -277,15 +229,9 @@ def push(file: str, destination: str, with_data: bool, public: bool, as_json: bo
         click.echo(one_line(url))
 
 
-def _load(file: str) -> "CaseManifest":
-    from inspect_verdict.cases import CaseManifest
-
-    return CaseManifest.load(file)
-
-
-def _describe(frozen: "CaseManifest", as_json: bool) -> None:
-    sizes = {split: len(cases) for split, cases in frozen.splits.items()}
-    sources = {split: len({case.source for case in cases}) for split, cases in frozen.splits.items()}
+def _describe(frozen: "cases.CaseManifest", as_json: bool) -> None:
+    sizes = {split: len(entries) for split, entries in frozen.splits.items()}
+    sources = {split: len({case.source for case in entries}) for split, entries in frozen.splits.items()}
     if as_json:
         about = {"name": frozen.name, "source": frozen.source, "columns": frozen.columns, "subset": frozen.drawn}
         print_json({"digest": frozen.digest, "splits": sizes, "sources": sources, **about})
@@ -299,9 +245,7 @@ def _describe(frozen: "CaseManifest", as_json: bool) -> None:
     _print(f"manifest {frozen.name}, digest {frozen.digest}", lines)
 
 
-def _report(changes: "Changes", headline: str, as_json: bool, **digests: str) -> int:
-    from msgspec.structs import asdict
-
+def _print_changes(changes: "cases.Changes", headline: str, as_json: bool, **digests: str) -> int:
     code = 0 if changes.same else 1
     if as_json:
         print_json({"same": changes.same, "exit_code": code, **digests, **asdict(changes)})

@@ -9,7 +9,7 @@ from inspect_verdict.cli.output import print_json
 
 MODELS = {
     "policy": ("decide.policy.models", "AcceptancePolicy"),
-    "manifest": ("cases.manifest", "ManifestDocument"),
+    "manifest": ("cases.document", "ManifestDocument"),
     "report": ("evidence.store.index", "ReportDocument"),
     "decision": ("decide.documents", "DecisionDocument"),
     "comparison": ("decide.documents", "ComparisonDocument"),

@@ -91,7 +91,7 @@ def _chosen_letters(output: str, options: Sequence[str]) -> set[str] | None:
 
 
 def _choice_without_mark(lines: Sequence[str], options: Sequence[str]) -> set[str] | None:
-    """A choice that opens or closes the output counts, unless it is one of the options being gone through."""
+    """Read the choice that opens or closes the output, unless it is one of the options being gone through."""
     picks = [_letters_in_line(line, options) for line in lines]
     if all(picks) and all(_is_bare(line, options) for line in lines):
         return set().union(*picks)

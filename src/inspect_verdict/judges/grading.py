@@ -16,9 +16,11 @@ from inspect_verdict.judging import (
     Code,
     Description,
     Finding,
+    Invocation,
     Judgment,
     Number,
     Record,
+    Reply,
     Request,
     Status,
     Support,
@@ -26,6 +28,9 @@ from inspect_verdict.judging import (
 )
 
 MAX_REQUEST = 2_000_000
+REQUEST_TOO_LONG = Judgment.error(
+    f"The request is over {MAX_REQUEST:,} characters, so the grader was not called.", Code.JUDGE_FAILED
+)
 _MAX_STORED_REPLY = 8_000
 """Characters of a reply that the verdict keeps. The log's model event has all of it."""
 _Unit = Annotated[float, Meta(ge=0, le=1)]
@@ -43,6 +48,7 @@ UNCLEAR = {"unclear": AllowedVerdict(Status.ABSTAIN, "if the material does not l
 
 
 def pass_or_fail(passes: str, fails: str) -> dict[str, AllowedVerdict]:
+    """Build the usual three verdicts, given what a pass and a failure mean."""
     return {
         "pass": AllowedVerdict(Status.PASS, f"if {passes}"),
         "fail": AllowedVerdict(Status.FAIL, f"if {fails}"),
@@ -79,8 +85,7 @@ class GraderQuestion:
         schema = self.schema
         system, prompt = prompts.messages(f"{self.task}\n\n{criteria}".strip(), shown, schema)
         if len(system) + len(prompt) > MAX_REQUEST:
-            reason = f"The request is over {MAX_REQUEST:,} characters, so the grader was not called."
-            return Judgment.error(reason, Code.JUDGE_FAILED)
+            return REQUEST_TOO_LONG
         form = schema if self.structured else None
         reply = await trial.grader(Request(system, prompt, form, self.role, self.timeout, self.max_tokens, self.turns))
         problem = reply.problem
@@ -90,8 +95,7 @@ class GraderQuestion:
                 return replace(self._judgment(answer), invocations=(reply.invocation,))
             except UnreadableReply as error:
                 problem = f"The grader's reply is unreadable: {clip(str(error), 300)}."
-        facts = {**reply.invocation.facts, "reply": clip(redact(reply.text), _MAX_STORED_REPLY)}
-        return Judgment.error(problem, invocations=(replace(reply.invocation, facts=facts),))
+        return Judgment.error(problem, invocations=(with_reply(reply, _MAX_STORED_REPLY),))
 
     def _judgment(self, answer: Any) -> Judgment:
         status = self.options[answer.verdict].status
@@ -103,6 +107,11 @@ class GraderQuestion:
         support = None if answer.confidence is None else Support("category", answer.confidence)
         reasoning = clip(answer.reasoning.strip(), _MAX_STORED_REPLY) or "The grader gave no reason."
         return Judgment(status, reasoning, finding, support)
+
+
+def with_reply(reply: Reply, longest: int) -> Invocation:
+    """Give a reply's invocation with the reply's text among its facts, so that a faulty one can be read later."""
+    return replace(reply.invocation, facts={**reply.invocation.facts, "reply": clip(redact(reply.text), longest)})
 
 
 @lru_cache

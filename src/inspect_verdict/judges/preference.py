@@ -1,4 +1,4 @@
-"""The judge that sets an answer against another."""
+"""The judge that compares an answer with a baseline answer."""
 
 from collections import Counter
 from dataclasses import replace

@@ -3,12 +3,10 @@
 import json
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from inspect_verdict.cases import Case, Message, ToolCall, format_choices
-
-if TYPE_CHECKING:
-    from inspect_verdict.judging import Trial
+from inspect_verdict.judging import Trial
 
 _SYSTEM = """You are grading the work of an AI system.
 
@@ -27,7 +25,7 @@ _UNSEEN = "[An image or a sound came with this, and you cannot see it. Do not gu
 
 
 def messages(task: str, sections: Mapping[str, str], schema: Mapping[str, Any]) -> tuple[str, str]:
-    """The system message and the prompt. Tags carry a hash of the material, so no text can close its own section."""
+    """Build the system message and the prompt. Tags carry a hash of the material, so no text can close its section."""
     mark = sha256(json.dumps(sections).encode()).hexdigest()[:12]
     keys = "\n".join(f'- "{name}": {field["description"]}' for name, field in schema["properties"].items())
     prompt = "\n\n".join(f"<{name}-{mark}>\n{text}\n</{name}-{mark}>" for name, text in sections.items())
@@ -46,6 +44,11 @@ def reply_schema(verdicts: Mapping[str, str], scored: bool) -> dict[str, Any]:
         **({"score": {"type": "number", "description": score}} if scored else {}),
         "confidence": {"type": "number", "description": "a number from 0 to 1, the chance that your verdict is right."},
     }
+    return object_schema(**fields)
+
+
+def object_schema(**fields: object) -> dict[str, Any]:
+    """Build the JSON Schema of an object that has exactly these fields."""
     return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
 
 
@@ -55,7 +58,7 @@ def question(case: Case) -> str:
     return "\n\n".join(filter(None, [*parts, format_choices(case.choices)]))
 
 
-def question_section(trial: "Trial") -> dict[str, str]:
+def question_section(trial: Trial) -> dict[str, str]:
     """The section that shows what led to the answer: the question or, if there were more turns, the conversation."""
     turns = trial.later_turns
     if turns and turns[-1].role == "assistant" and turns[-1].content.startswith(trial.output):
@@ -67,7 +70,7 @@ def question_section(trial: "Trial") -> dict[str, str]:
     return {"conversation": f"{opening}\n\n{_transcript(turns)}"}
 
 
-def user_turns(trial: "Trial") -> str:
+def user_turns(trial: Trial) -> str:
     """All that the user asked, without the system's replies."""
     return "\n\n".join([question(trial.case), *(turn.content for turn in trial.later_turns if turn.role == "user")])
 

@@ -58,7 +58,7 @@ def check_assertions(case: Case) -> None:
 
 
 class _RowJury(Jury):
-    """Its plan is the same for every table, so that a run stays comparable when a new kind of assertion is added."""
+    """The jury of a row's assertions. Its plan is the same for every table, so that runs stay comparable."""
 
     def __init__(self) -> None:
         judges = {

@@ -1,4 +1,4 @@
-"""What judges answer and how answers combine. No I/O."""
+"""Judgments, juries and verdicts: what a judge answers, and how answers combine. It does no I/O."""
 
 import lazy_loader
 

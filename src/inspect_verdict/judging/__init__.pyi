@@ -13,7 +13,6 @@ from .findings import check_json as check_json
 from .functions import describe_function as describe_function
 from .judge import Description as Description
 from .judge import Judge as Judge
-from .judge import Trial as Trial
 from .judge import ask_each_grader as ask_each_grader
 from .judge import error_text as error_text
 from .judge import majority_of_graders as majority_of_graders
@@ -64,6 +63,7 @@ from .trials.services import CommandResult as CommandResult
 from .trials.services import Reply as Reply
 from .trials.services import Request as Request
 from .trials.services import Services as Services
+from .trials.trial import Trial as Trial
 from .verdict import Conclusion as Conclusion
 from .verdict import Verdict as Verdict
 from .verdict import combine as combine

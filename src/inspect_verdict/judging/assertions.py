@@ -35,14 +35,18 @@ class Expectation:
         return self.evaluation.verdict.conclusion() is Conclusion.PASS and not self.evaluation.withheld
 
     def __repr__(self) -> str:
-        """pytest prints this for a bare `assert`, so it says what the judge found."""
+        """Say what the judge found, since pytest prints this for a bare `assert`."""
         if not isinstance(self._result, Evaluation):
             return "<Expectation, not judged>"
         verdict, withheld = self._result.verdict, " (withheld)" * self._result.withheld
         return redact(f"<{verdict.name}: {verdict.judgment.status}{withheld}. {clip(verdict.judgment.reasoning, 300)}>")
 
     def relying_on(self, policy: ReliancePolicy) -> "Expectation":
-        """Apply a reliance policy to the verdict before the assertions that follow."""
+        """Apply a reliance policy to the verdict before the assertions that follow.
+
+        Args:
+            policy: The policy, which may withhold the verdict.
+        """
         if self._result is not None:
             raise VerdictError("The policy cannot change once an assertion has run. Call relying_on first.")
         self._policy = policy
@@ -65,24 +69,28 @@ class Expectation:
         return self._policy.apply(self._subject.verdict) if self._policy else self._subject
 
     def to_pass(self) -> "Expectation":
-        """It concludes PASS, and no reliance policy withheld that."""
+        """Assert that the verdict is PASS, and that no reliance policy withheld it."""
         __tracebackhide__ = True
         return self._hold(Conclusion.PASS, relied=True)
 
     def to_fail(self) -> "Expectation":
-        """It concludes FAIL, and no reliance policy withheld that."""
+        """Assert that the verdict is FAIL, and that no reliance policy withheld it."""
         __tracebackhide__ = True
         return self._hold(Conclusion.FAIL, relied=True)
 
     def to_be_satisfied(self) -> "Expectation":
-        """`to_pass`, for a subject that is bound to a requirement or is a roster."""
+        """Assert as `to_pass` does, for a subject that is bound to a requirement or is a roster."""
         __tracebackhide__ = True
         if not self._has_requirement:
             raise VerdictError("Only a requirement can be satisfied, and this judge has none. Use to_pass instead.")
         return self.to_pass()
 
     def to_conclude(self, conclusion: Conclusion | str) -> "Expectation":
-        """It has this conclusion, whatever a policy said."""
+        """Assert that the verdict has a conclusion, whatever a reliance policy said.
+
+        Args:
+            conclusion: "PASS", "FAIL", "INCONCLUSIVE" or "NOT_APPLICABLE".
+        """
         __tracebackhide__ = True
         check_choice("conclusion", conclusion.upper(), list(Conclusion))
         return self._hold(Conclusion(conclusion.upper()), relied=False)

@@ -39,7 +39,7 @@ class Decided(Record, frozen=True, tag="decided", tag_field="kind"):
 
 
 class Failed(Record, frozen=True, tag="failed", tag_field="kind"):
-    """The policy raised or returned no decision."""
+    """The record of a reliance policy that raised or returned no decision."""
 
     reason: str
 

@@ -9,8 +9,9 @@ from operator import attrgetter
 from typing import Any
 
 from inspect_verdict.base import VerdictError, clip, digest_of
-from inspect_verdict.judging.judge import Description, Judge, Trial
+from inspect_verdict.judging.judge import Description, Judge
 from inspect_verdict.judging.judgment import Judgment
+from inspect_verdict.judging.trials.trial import Trial
 
 _ARGUMENTS: dict[str, Callable[[Trial], object]] = {
     "trial": lambda trial: trial,

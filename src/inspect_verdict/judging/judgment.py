@@ -129,14 +129,33 @@ class Judgment(Record, frozen=True):
 
     @classmethod
     def abstain(cls, reasoning: str, **fields: Any) -> "Judgment":
+        """Build the judgment of a judge that could not tell.
+
+        Args:
+            reasoning: What was missing or unclear.
+            **fields: Any other field of the judgment.
+        """
         return cls(Status.ABSTAIN, reasoning, **fields)
 
     @classmethod
     def not_applicable(cls, reasoning: str, **fields: Any) -> "Judgment":
+        """Build the judgment for a trial that the judge's question does not concern.
+
+        Args:
+            reasoning: Why it does not.
+            **fields: Any other field of the judgment.
+        """
         return cls(Status.NOT_APPLICABLE, reasoning, **fields)
 
     @classmethod
     def error(cls, reasoning: str, code: Code = Code.JUDGE_REPORTED, **fields: Any) -> "Judgment":
+        """Build the judgment of a judge that broke.
+
+        Args:
+            reasoning: What went wrong.
+            code: The kind of error.
+            **fields: Any other field of the judgment.
+        """
         return cls(Status.ERROR, reasoning, code=code, **fields)
 
     @property

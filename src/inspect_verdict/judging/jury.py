@@ -12,17 +12,18 @@ from msgspec.structs import replace
 from inspect_verdict.base import VerdictError
 from inspect_verdict.judging.concurrency import gather
 from inspect_verdict.judging.functions import describe_function, function_judge
-from inspect_verdict.judging.judge import Judge, Trial, error_text
+from inspect_verdict.judging.judge import Judge, error_text
 from inspect_verdict.judging.judgment import Code, Judgment
 from inspect_verdict.judging.plan import VERSION, Kind, Plan, Until, as_stored
 from inspect_verdict.judging.requirement import AllOf, Requirement, check_unique
 from inspect_verdict.judging.rules import Rule, majority
+from inspect_verdict.judging.trials.trial import Trial
 from inspect_verdict.judging.verdict import Verdict, combine, ends_cascade, judge_verdict
 from inspect_verdict.judging.voting import OnError, OnNotApplicable, Quorum, check_choice
 
 
 class Jury(ABC):
-    """Gives one `Verdict` on a trial. It keeps no state, so every run starts afresh."""
+    """The base class of whatever gives a `Verdict` on a trial. It keeps no state, so every run starts afresh."""
 
     plan: Plan
 

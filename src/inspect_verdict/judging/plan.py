@@ -153,6 +153,7 @@ class Plan(Record, frozen=True):
 
 
 def member_path(parent: str, name: str) -> str:
+    """Join a member's name to the dotted path of its jury."""
     return f"{parent}.{name}" if parent else name
 
 

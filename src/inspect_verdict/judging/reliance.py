@@ -32,7 +32,11 @@ class ReliancePolicy:
         self.description = as_stored(describe_function(decide, name, revision, options))
 
     def apply(self, verdict: Verdict) -> Evaluation:
-        """Ask the policy once, whatever the conclusion. A verdict that contradicts itself raises instead."""
+        """Decide whether to rely on a verdict, whatever its conclusion.
+
+        Args:
+            verdict: The verdict. One that contradicts itself raises `VerdictError`.
+        """
         verdict.conclusion()
         try:
             result: object = self._decide(verdict)
@@ -45,7 +49,12 @@ class ReliancePolicy:
 
     @classmethod
     def confidence(cls, at_least: float, otherwise: Action | str = Action.ESCALATE) -> "ReliancePolicy":
-        """Rely when every vote behind the conclusion states a confidence, and one of `at_least` or more."""
+        """Build a policy that relies on a verdict when every vote behind it states enough confidence.
+
+        Args:
+            at_least: The least confidence, from 0 to 1.
+            otherwise: "escalate" or "abstain".
+        """
         if not (isinstance(at_least, int | float) and 0 <= at_least <= 1):
             raise VerdictError(f"A confidence is from 0 to 1; got {at_least!r}.")
 
@@ -60,7 +69,11 @@ class ReliancePolicy:
 
     @classmethod
     def unanimity(cls, otherwise: Action | str = Action.ESCALATE) -> "ReliancePolicy":
-        """Rely when, in every panel behind the conclusion, each applicable seat voted as its panel concluded."""
+        """Build a policy that relies on a verdict when each applicable seat voted as its panel concluded.
+
+        Args:
+            otherwise: "escalate" or "abstain".
+        """
 
         def doubts(verdict: Verdict) -> Iterator[str]:
             for panel in _deciding_parts(verdict):

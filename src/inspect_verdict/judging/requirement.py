@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class Record(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """The settings of everything that a stored verdict holds."""
+    """The base class of everything that a stored verdict holds: frozen, and strict about unknown fields."""
 
 
 class Keyword(StrEnum):

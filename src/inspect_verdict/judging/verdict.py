@@ -42,9 +42,10 @@ class Verdict(Struct, frozen=True):
     original: Judgment | None = None
 
     def conclusion(self, *rules: Rule) -> Conclusion:
-        """What it comes to, after working it out again from its members. Raises `VerdictError` on a contradiction.
+        """Give the conclusion, after working it out again from the members. A contradiction raises `VerdictError`.
 
-        A custom rule is run again only if it is among `rules`; everything around it is checked either way.
+        Args:
+            *rules: Custom rules to run again. Everything around a custom rule is checked without them.
         """
         validate(self, rules)
         return Conclusion.of(self.judgment.status)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from statistics import median
 from typing import Any, Literal, get_args
 
@@ -69,6 +69,7 @@ Decide = Callable[[Sequence[Ballot]], Judgment]
 
 
 def check_choice(setting: str, value: object, allowed: Sequence[str]) -> None:
+    """Raise `VerdictError` unless a setting has one of its allowed values."""
     if value not in allowed:
         raise VerdictError(f"{setting} must be one of {', '.join(allowed)}; got {value!r}.")
 
@@ -78,7 +79,7 @@ def vote(voting: Voting, ballots: Sequence[Ballot], custom: Decide | None = None
     if not ballots:
         raise VerdictError("A vote needs at least one ballot.")
     counts = Counter(ballot.judgment.status for ballot in ballots)
-    causes = root_causes(ballot.judgment for ballot in ballots)
+    causes = dict(sum((Counter(ballot.judgment.root_causes) for ballot in ballots), Counter[Code]()))
     excluded = counts[Status.NOT_APPLICABLE] if voting.not_applicable == "exclude" else 0
     eligible: list[Ballot] = []
     if counts[Status.NOT_APPLICABLE] and voting.not_applicable == "refuse":
@@ -97,13 +98,6 @@ def vote(voting: Voting, ballots: Sequence[Ballot], custom: Decide | None = None
     if causes:
         votes["error_codes"] = {code.value: times for code, times in causes.items()}
     return replace(result, metadata={**result.metadata, "votes": votes})
-
-
-def root_causes(judgments: Iterable[Judgment]) -> dict[Code, int]:
-    causes: Counter[Code] = Counter()
-    for judgment in judgments:
-        causes.update(judgment.root_causes)
-    return dict(causes)
 
 
 def votes_needed(voting: Voting, applicable: int) -> int:

@@ -47,7 +47,7 @@ def inspect_services(native: object = None) -> Services:
 
 @contextmanager
 def fresh_calls() -> Iterator[None]:
-    """Inside this block judges reach the provider, even where Inspect's cache holds a reply."""
+    """Make the judges inside this block reach the provider, even where Inspect's cache holds a reply."""
     token = _fresh.set(True)
     try:
         yield

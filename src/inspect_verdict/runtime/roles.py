@@ -11,9 +11,10 @@ from inspect_verdict.base import VerdictError
 
 
 def require_roles(*scorers: Scorer) -> Solver:
-    """For `Task(setup=...)`: refuse to call any model unless each role that `scorers` call is bound.
+    """Build a solver for `Task(setup=...)` that stops a sample unless every role that the scorers call is bound.
 
-    It checks as a sample starts, since the task itself may bind a role with `Task(model_roles=...)`.
+    Args:
+        *scorers: The task's scorers.
     """
     return roles_bound(roles_of(scorers))
 
@@ -36,6 +37,8 @@ def check_roles(roles: Iterable[str]) -> None:
 
 @solver
 def roles_bound(roles: list[str]) -> Solver:
+    """Raise as a sample starts unless each role is bound. Only then are the task's own roles known."""
+
     async def solve(state: TaskState, generate: Generate) -> TaskState:
         check_roles(roles)
         return state

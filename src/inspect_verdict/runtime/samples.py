@@ -189,3 +189,10 @@ def message_of(message: ChatMessage) -> Message:
         tuple(from_data_url(url) for url in urls if url.startswith("data:")),
         tuple(ToolCall(call.function, call.arguments) for call in calls),
     )
+
+
+def calls_made(message: ChatMessage) -> list[ToolCall]:
+    """List the calls that the system under test made in a message. Those in a case's own input do not count."""
+    calls = message.tool_calls if message.role == "assistant" and message.source != "input" else None
+    # A call whose arguments could not be parsed must not pass for one that had none.
+    return [ToolCall(call.function, call.parse_error or call.arguments) for call in calls or ()]

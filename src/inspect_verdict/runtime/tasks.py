@@ -6,6 +6,7 @@ from pathlib import PurePath
 from typing import Any
 
 from inspect_ai import Task, task
+from inspect_ai.dataset import Dataset
 from inspect_ai.scorer import Scorer
 from inspect_ai.solver import Solver
 
@@ -46,7 +47,7 @@ def qa(
         source: A copy of the data to read in place of the manifest's source.
     """
     answer = replays.replay(replay, replay_output, replay_key) if replay else ask()
-    return _task(manifest, split, source, judge, instruction, answer, replay)
+    return _manifest_task(manifest, split, source, judge, instruction, answer, replay)
 
 
 @task
@@ -65,7 +66,7 @@ def rag(
     Its arguments are those of `qa`.
     """
     answer = replays.replay(replay, replay_output, replay_key) if replay else ask()
-    return _task(manifest, split, source, judge, instruction, answer, replay, needs=("context",))
+    return _manifest_task(manifest, split, source, judge, instruction, answer, replay, needs=("context",))
 
 
 @task
@@ -84,7 +85,9 @@ def tool_use(
     Its arguments are those of `qa`.
     """
     answer = replays.replay(replay, replay_output, replay_key) if replay else offer_tools()
-    return _task(manifest, split, source, judge, instruction, answer, replay, needs=() if replay else ("tools",))
+    return _manifest_task(
+        manifest, split, source, judge, instruction, answer, replay, needs=() if replay else ("tools",)
+    )
 
 
 @task
@@ -131,16 +134,8 @@ def assertions(
     if any(assertion.kind == "rubric" for _, case in entries for assertion in case.assertions):
         # The judge is the same for every table, so only the rows tell whether it needs a grader.
         scorers[0].roles = (GRADER_ROLE,)  # type: ignore[attr-defined]
-    check_while_loading(*scorers)
-    return Task(
-        dataset=dataset_of(frozen, split, entries, cases),
-        setup=require_roles(*scorers) if roles_of(scorers) else None,
-        solver=replays.replay(replay, replay_output, replay_key) if replay else converse(_rejoin_commas(instruction)),
-        scorer=scorers,
-        model=_replay_model(replay),
-        fail_on_error=False,
-        name=frozen.name,
-    )
+    answer = replays.replay(replay, replay_output, replay_key) if replay else converse(_rejoin_commas(instruction))
+    return _task(dataset_of(frozen, split, entries, cases), answer, scorers, replay, frozen.name)
 
 
 def _rejoin_commas(instruction: str | list[str] | None) -> str | None:
@@ -148,11 +143,7 @@ def _rejoin_commas(instruction: str | list[str] | None) -> str | None:
     return ",".join(instruction) if isinstance(instruction, list) else instruction
 
 
-def _replay_model(replay: str | None) -> str | None:
-    return f"replay/{PurePath(replay).stem}" if replay else None
-
-
-def _task(
+def _manifest_task(
     manifest: str,
     split: str | None,
     source: str | None,
@@ -173,16 +164,23 @@ def _task(
         getLogger(__name__).warning(
             f"This task does not check the assertions of {manifest}. `verdict run {manifest}` does."
         )
-    check_while_loading(*scorers)
     pose = pose_question(_rejoin_commas(instruction))
     # Each step costs every sample a span and a comparison of its state, so one with nothing to do is left out.
     posed = instruction or any(sample.choices or "context" in (sample.metadata or {}) for sample in dataset)
+    return _task(dataset, [pose, answer] if posed else answer, scorers, replay)
+
+
+def _task(
+    dataset: Dataset, solver: Solver | list[Solver], scorers: list[Scorer], replay: str | None, name: str | None = None
+) -> Task:
+    check_while_loading(*scorers)
     return Task(
+        name=name,
         dataset=dataset,
         setup=require_roles(*scorers) if roles_of(scorers) else None,
-        solver=[pose, answer] if posed else answer,
+        solver=solver,
         scorer=scorers,
-        model=_replay_model(replay),
+        model=f"replay/{PurePath(replay).stem}" if replay else None,
         # One failed call should cost one case, which the gate then counts, and not the rest of the run.
         fail_on_error=False,
     )

@@ -9,9 +9,8 @@ from typing import Any
 
 from inspect_verdict.base import VerdictError, canonical_json, clip
 from inspect_verdict.cases.case import Assertion
-from inspect_verdict.cases.formats.delimited import fold
-from inspect_verdict.cases.formats.tables import Row
-from inspect_verdict.cases.values import BOOLEAN_SPELLINGS, parse_cell, parse_list, text_of
+from inspect_verdict.cases.formats.rows import Row, fold
+from inspect_verdict.cases.values import BOOLEAN_SPELLINGS, items_of, parse_cell, parse_list, text_of, texts_of
 
 KINDS = ("must_contain", "must_not_contain", "regex", "json_schema", "rubric")
 HEADINGS = (*KINDS, "__expected", "__expected1", "assert")
@@ -92,7 +91,7 @@ def assertions_of(row: Row, taken: tuple[str, ...], unmapped: tuple[str, ...]) -
             if (problem := _problem_with(name, "assert" in row, unmapped)) and text_of(value).strip():
                 raise VerdictError(problem)
         elif kind == "assert":
-            found += (one for item in _items(parse_cell(value)) for one in _from_promptfoo_object(item))
+            found += (one for item in items_of(parse_cell(value)) for one in _from_promptfoo_object(item))
         elif kind == "json_schema":
             found += [Assertion(kind, (_schema(value),))] if text_of(value).strip() else []
         else:
@@ -100,7 +99,7 @@ def assertions_of(row: Row, taken: tuple[str, ...], unmapped: tuple[str, ...]) -
             value = value if kind == "regex" else parse_list(value)
             if kind == "must_not_contain" and isinstance(value, str):
                 _refuse_loose_list(value)
-            for item in _items(value):
+            for item in items_of(value):
                 if isinstance(item, dict):
                     raise VerdictError(f"{name} holds {clip(text_of(item), 60)}, which is not text. Put it in quotes.")
             for text in _texts(value):
@@ -119,7 +118,7 @@ def refuse_file_references(*texts: str) -> None:
 
 
 def _refuse_loose_list(text: str) -> None:
-    """A list that is read as one phrase is in no reply, so forbidding it would let every reply pass."""
+    """Refuse a banned phrase that may be a list. Read as one phrase, it would let every reply pass."""
     if _SEPARATOR.search(text):
         raise VerdictError(
             f"must_not_contain {clip(text, 60)!r} may be one phrase or several. "
@@ -147,12 +146,8 @@ def _problem_with(column: str, beside_assert: bool, unmapped: tuple[str, ...]) -
     return None
 
 
-def _items(value: Any) -> list[Any]:
-    return list(value) if isinstance(value, list | tuple) else [] if value is None else [value]
-
-
 def _texts(value: Any) -> list[str]:
-    return [text for item in _items(value) if (text := text_of(item).strip())]
+    return [text.strip() for text in texts_of(value)]
 
 
 def _make_assertion(kind: str, text: str, negated: bool = False) -> Assertion:
@@ -166,7 +161,7 @@ def _make_assertion(kind: str, text: str, negated: bool = False) -> Assertion:
 
 
 def _schema(value: Any) -> str:
-    """The schema itself and never a file's name, since the case's digest must cover what is checked."""
+    """Give a cell's JSON Schema as text. A file's name is refused, since the digest must cover what is checked."""
     schema = parse_cell(value)
     if not isinstance(schema, dict):
         raise VerdictError(
@@ -176,7 +171,7 @@ def _schema(value: Any) -> str:
 
 
 def _from_promptfoo_cell(text: str) -> Iterator[Assertion]:
-    """A cell is `KIND: VALUE`, a kind that needs no value, or else text that the reply must equal."""
+    """Read a cell that is `KIND: VALUE`, a kind that needs no value, or else text that the reply must equal."""
     found = _PROMPTFOO_CELL.fullmatch(text)
     if found and (found[2] or found[3] is not None or _BARE_KIND.fullmatch(found[1])):
         kind, value = found[1], (found[3] or "").strip()

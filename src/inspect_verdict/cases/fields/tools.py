@@ -6,7 +6,7 @@ from typing import Any
 
 from inspect_verdict.base import VerdictError, clip
 from inspect_verdict.cases.case import ToolCall, ToolDefinition
-from inspect_verdict.cases.values import parse_cell
+from inspect_verdict.cases.values import items_of, parse_cell
 
 _ARGUMENTS = ("arguments", "args", "input", "parameters")
 _ENVELOPE = {"name", "function", "id", "type", "index", "parse_error", "view"}
@@ -14,20 +14,13 @@ _ENVELOPE = {"name", "function", "id", "type", "index", "parse_error", "view"}
 
 def calls_of(value: Any) -> tuple[ToolCall, ...] | None:
     """The tool calls in a cell. None when it says nothing of calls, and empty when it says that none is made."""
-    items = _items(value)
-    return None if items is None else tuple(map(_call, items))
+    value = parse_cell(value)
+    return None if value is None else tuple(map(_call, items_of(value)))
 
 
 def definitions_of(value: Any) -> tuple[ToolDefinition, ...]:
     """The tool definitions in a cell."""
-    return tuple(map(_definition, _items(value) or ()))
-
-
-def _items(value: Any) -> list[Any] | None:
-    value = parse_cell(value)
-    if value is None:
-        return None
-    return list(value) if isinstance(value, list | tuple) else [value]
+    return tuple(map(_definition, items_of(parse_cell(value))))
 
 
 def _unwrapped(item: Any) -> Any:

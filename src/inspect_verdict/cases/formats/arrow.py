@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from inspect_verdict.base import VerdictError
-from inspect_verdict.cases.formats.delimited import fold
+from inspect_verdict.cases.formats.rows import fold
 
 
 def parquet_rows(

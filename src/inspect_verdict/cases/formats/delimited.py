@@ -3,11 +3,11 @@
 import csv
 import re
 from collections.abc import Collection, Iterator
-from functools import lru_cache
 from itertools import chain, islice, pairwise, takewhile, zip_longest
 from typing import NamedTuple
 
 from inspect_verdict.base import VerdictError, clip, count
+from inspect_verdict.cases.formats.rows import fold
 
 _SEPARATORS = ",;\t|"
 SAMPLE_LINES = 200
@@ -23,12 +23,6 @@ class _Layout(NamedTuple):
     spaced: bool
     data_above: bool
     """Whether what comes before the header looks like rows of the table, as after sorting a whole sheet."""
-
-
-@lru_cache(maxsize=1024)
-def fold(name: str) -> str:
-    """A column's name without what people vary: letter case, and spaces, hyphens or underscores."""
-    return re.sub(r"[\s_-]+", "", name).casefold()
 
 
 def delimited_rows(

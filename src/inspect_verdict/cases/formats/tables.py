@@ -6,24 +6,17 @@ Datasets' own loaders change values (`NA`, `02134`, dates, whole numbers beside 
 import io
 import lzma
 import os
-import re
 import zlib
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Collection
 from importlib import import_module
 from itertools import chain
 from pathlib import PurePath
-from typing import Any, BinaryIO, cast
+from typing import BinaryIO, cast
 
-import msgspec
-
-from inspect_verdict.base import Location, VerdictError, is_url, listing, open_binary, read_error, redact
-from inspect_verdict.cases.formats.delimited import delimited_rows, fold
-from inspect_verdict.cases.values import parse_cell
-
-Row = Mapping[str, Any]
-Rows = Iterator[tuple[str, Row]]
-"""Each row, after words that name its place for a message."""
+from inspect_verdict.base import Location, VerdictError, is_url, open_binary, read_error, redact
+from inspect_verdict.cases.formats.delimited import delimited_rows
+from inspect_verdict.cases.formats.json_text import document_rows, json_rows
+from inspect_verdict.cases.formats.rows import Rows
 
 TEXT_TABLES = (".csv", ".tsv", ".jsonl", ".ndjson", ".json")
 TABLES = (*TEXT_TABLES, ".parquet")
@@ -34,7 +27,6 @@ NAMED_TABLES = (*TABLES, *WORKBOOKS, *_YAML)
 """The formats that are read when a file is named."""
 _CODECS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma", ".zst": "zstd", ".zstd": "zstd", ".lz4": "lz4"}
 _NOT_DATA = ("config.json", "dataset_dict.json", "dataset_info.json", "dataset_infos.json", "state.json")
-ABSENT: Any = object()
 
 
 def uncompressed_name(name: str) -> str:
@@ -117,11 +109,11 @@ def rows_in(
                 raise UnicodeError
             lines = chain([first], text)
             if "json" in suffix:
-                yield from _json_rows(lines, name)
+                yield from json_rows(lines, name, suffix)
             elif suffix in _YAML:
                 from inspect_verdict.cases.formats.yaml_text import yaml_document
 
-                yield from _listed_rows(yaml_document("".join(lines), name), name)
+                yield from document_rows(yaml_document("".join(lines), name), name)
             else:
                 yield from delimited_rows(
                     lines, name, "," if suffix == ".csv" else "\t", expected, header, require_headings
@@ -133,136 +125,3 @@ def rows_in(
         ) from error
     except (EOFError, zlib.error, lzma.LZMAError, RecursionError) as error:
         raise VerdictError(f"{name} cannot be read: {error}.") from error
-
-
-def _json_rows(lines: Iterator[str], name: str) -> Rows:
-    """The rows of JSON Lines or of one JSON document. The first line tells which, whatever the file is called."""
-    decode = msgspec.json.Decoder(dict[str, Any]).decode
-    numbered = ((number, line) for number, line in enumerate(lines, 1) if line.strip())
-    start, first = next(numbered, (0, ""))
-    if not first:
-        return
-    try:
-        row = decode(first)
-    except msgspec.DecodeError as error:
-        if suffix_of(name) != ".json" and first.lstrip()[0] != "[" and first.strip() != "{":
-            raise VerdictError(_malformed(f"{name}, line {start}", first, error)) from error
-        yield from _document_rows(first + "".join(lines), name)
-        return
-    second = next(numbered, None)
-    if second is None and suffix_of(name) == ".json":
-        yield from _document_rows(first, name)
-        return
-    yield f"{name}, line {start}", row
-    for number, line in chain([second] if second else [], numbered):
-        try:
-            yield f"{name}, line {number}", decode(line)
-        except msgspec.DecodeError as error:
-            raise VerdictError(_malformed(f"{name}, line {number}", line, error)) from error
-
-
-def _malformed(place: str, line: str, error: Exception) -> str:
-    python_only = re.search(r"[:,[]\s*-?(NaN|Infinity)\b", line)
-    advice = f"JSON has no {python_only[1]}; write null" if python_only else "Write one JSON object on each line"
-    return f"{place}: {error}. {advice}."
-
-
-def _document_rows(text: str, name: str) -> Rows:
-    try:
-        document = msgspec.json.decode(text)
-    except msgspec.DecodeError as error:
-        raise VerdictError(f"{name}: {error}. Write a list of objects, or one object a line.") from error
-    return _listed_rows(document, name)
-
-
-def _listed_rows(document: Any, name: str) -> Rows:
-    # A promptfoo configuration may assert more of every row than the row itself says.
-    if isinstance(document, dict) and "tests" in document and "defaultTest" in document:
-        raise VerdictError(f"{name}: promptfoo's defaultTest is not supported. Write its assertions into each test.")
-    if isinstance(document, dict):
-        document = _rows_of_object(document, name)
-    for number, row in enumerate(document if isinstance(document, list) else [document], 1):
-        if not isinstance(row, dict):
-            raise VerdictError(f"{name}, row {number}: a row must be an object, with a key for each column.")
-        yield f"{name}, row {number}", row
-
-
-def _rows_of_object(document: dict[str, Any], name: str) -> list[Any]:
-    parts = list(document.values())
-    tables = [key for key, item in document.items() if isinstance(item, list) and item and type(item[0]) is dict]
-    if len(tables) > 1:
-        raise VerdictError(f"{name} holds several lists of rows ({listing(tables)}). Give each a file.")
-    if parts and all(isinstance(part, list) for part in parts) and not tables:
-        if len(set(map(len, parts))) > 1:
-            raise VerdictError(f"{name} holds columns of different lengths. Give each a value for every row.")
-        return [dict(zip(document, cells, strict=True)) for cells in zip(*parts, strict=True)]
-    if parts and all(isinstance(part, dict) for part in parts):
-        # pandas writes each column as an object from row numbers to cells.
-        if all(part.keys() == parts[0].keys() for part in parts) and all(map(str.isdecimal, parts[0])):
-            return [{column: part[row] for column, part in document.items()} for row in parts[0]]
-        if len(parts) > 1:
-            return [{"id": key, **row} for key, row in document.items()]
-    if not tables:
-        return [document]
-    for key in chain(document, *(part for part in parts if isinstance(part, dict))):
-        if fold(str(key)) in ("mustcontain", "mustnotcontain", "assert"):
-            raise VerdictError(f"{name}: {key!r} is outside the rows, so it would not be checked. Write it in each.")
-    return list(document[tables[0]])
-
-
-def cell(row: Row, column: str) -> Any:
-    """The value of a column, whatever its case and spacing. Dots reach into nested ones, and through lists."""
-    value = find_cell(row, column)
-    if value is ABSENT:
-        raise VerdictError(no_column(column, row))
-    return value
-
-
-def find_cell(value: Any, column: str) -> Any:
-    """The value of a column as `cell` finds it, or ABSENT where there is no such column."""
-    if isinstance(value, str) and value.startswith(("{", "[")):
-        with suppress(VerdictError):
-            value = parse_cell(value)
-    if isinstance(value, list):
-        index, _, inner = column.partition(".")
-        if index == ":-1":
-            return find_cell(value[:-1], inner) if inner else value[:-1]
-        if index.removeprefix("-").isdecimal():
-            item = value[int(index)] if -len(value) <= int(index) < len(value) else ABSENT
-            return find_cell(item, inner) if inner else item
-        found = [item for item in (find_cell(item, column) for item in value) if item is not ABSENT]
-        return found if found or not value else ABSENT
-    if not isinstance(value, Mapping):
-        return ABSENT
-    if column in value:
-        return value[column]
-    if (key := key_of(value, column)) is not None:
-        return value[key]
-    outer, _, inner = column.partition(".")
-    if not inner:
-        return ABSENT
-    nested = find_cell(value, outer)
-    return None if nested is None or nested == "" else find_cell(nested, inner)
-
-
-def key_of(row: Row, column: str) -> str | None:
-    """How this row spells a column's name."""
-    if column in row:
-        return column
-    keys = [key for key in row if fold(str(key)) == fold(column)]
-    if len(keys) > 1:
-        raise VerdictError(f"the column {column!r} could be {' or '.join(map(repr, keys))}. Name one exactly.")
-    return keys[0] if keys else None
-
-
-def no_column(column: str, row: Row) -> str:
-    """The message for a column that a row lacks."""
-    return f"there is no column {column!r}. The columns are: {listing(list(_names(row)), 60)}."
-
-
-def _names(row: Row, prefix: str = "") -> Iterator[str]:
-    for key, value in row.items():
-        yield f"{prefix}{key}"
-        inner = value[0] if isinstance(value, list) and value else value
-        if isinstance(inner, Mapping) and not prefix:
-            yield from _names(inner, f"{key}.")

@@ -19,10 +19,10 @@ from inspect_verdict.cases.formats.delimited import (
     SAMPLE_LINES,
     column_names,
     find_header,
-    fold,
     refuse_cells_without_heading,
     repeats_header,
 )
+from inspect_verdict.cases.formats.rows import fold
 from inspect_verdict.cases.values import UnreadableCell
 
 Cells = list[str | UnreadableCell]
@@ -202,7 +202,7 @@ def _xls(content: bytes) -> Sheets:
 
 
 def _ods(content: bytes) -> Sheets:
-    """OpenDocument stores the text that each cell shows, so no format needs to be applied."""
+    """Read an OpenDocument workbook. It stores the text that each cell shows, so no format needs to be applied."""
     with ZipFile(BytesIO(content)) as archive:
         document = fromstring(archive.read("content.xml"))
     return {

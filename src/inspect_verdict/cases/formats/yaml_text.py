@@ -20,7 +20,7 @@ def yaml_document(text: str, name: str) -> Any:
 
 
 def _value(node: Any, name: str, built: dict[int, Any]) -> Any:
-    """`built` holds the value of each node so far, so that an alias is built once however often it is used."""
+    """Convert a YAML node. `built` holds each value so far, so that an alias is built once however often it is used."""
     if isinstance(node, yaml.ScalarNode):
         return node.value if node.style else _scalar(node.value)
     if id(node) not in built:

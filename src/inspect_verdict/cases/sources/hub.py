@@ -16,6 +16,8 @@ _URL = re.compile(r"hf://datasets/([\w.-]+/[\w.-]+)(?:@(refs/(?:pr/\d+|convert/\
 
 
 class HubPath(NamedTuple):
+    """A file or folder of a dataset repository on the Hub."""
+
     repo: str
     revision: str | None
     path: str
@@ -88,6 +90,7 @@ def list_files(repo: str, commit: str) -> list[str]:
 
 
 def download(repo: str, revision: str | None, path: str) -> Path:
+    """Fetch a file into huggingface-hub's cache, and give its local path."""
     from huggingface_hub import hf_hub_download
 
     path = posixpath.normpath(path)
@@ -108,7 +111,7 @@ def locate(repo: str, commit: str, path: str, stream: bool) -> str:
 
 
 def open_file(repo: str, commit: str, path: str, stream: bool) -> BinaryIO:
-    """With `stream`, a file that is not in the cache is fetched only as far as it is read."""
+    """Open a file of a repository. With `stream`, one that is not in the cache is fetched only as far as it is read."""
     from huggingface_hub import HfFileSystem
 
     place = locate(repo, commit, path, stream)
@@ -117,6 +120,7 @@ def open_file(repo: str, commit: str, path: str, stream: bool) -> BinaryIO:
 
 
 def existing_file(repo: str, revision: str | None, path: str) -> Path | None:
+    """Fetch a file of a repository, or give None if there is none."""
     from huggingface_hub import HfApi
 
     with _explain_errors(repo, revision, path):

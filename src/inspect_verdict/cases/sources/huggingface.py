@@ -41,7 +41,7 @@ def saved_dataset(folder: str) -> Any:
 
 
 def dataset_rows(dataset: Any, label_names: bool) -> Iterator[Any]:
-    """Media stay as their stored bytes: decoding needs more libraries, and encoding again would change them."""
+    """Give the rows of a Dataset. Media stay as their stored bytes, since encoding them again would change them."""
     rows: Iterator[Any]
     if isinstance(dataset, datasets.IterableDataset):
         rows = iter(dataset.decode(False) if dataset.features else dataset)
@@ -177,13 +177,13 @@ def loaded_rows(name: str, loader: Loader, files: Sequence[str], label_names: bo
 
 
 def _filters_as_tuples(filters: list[Any]) -> Any:
-    """YAML and JSON have no tuples, and Arrow tells a condition from a group of them by that type."""
+    """Turn each condition of a card's filters into a tuple, by which Arrow tells it from a group of them."""
     return tuple(filters) if isinstance(filters[0], str) else list(map(_filters_as_tuples, filters))
 
 
 @contextmanager
 def _explain_errors(name: str, scratch: str) -> Iterator[None]:
-    """Datasets passes on the errors of pandas, Arrow and YAML as they come."""
+    """Turn the errors of pandas, Arrow and YAML, which Datasets passes on as they come, into ours."""
     try:
         yield
     except VerdictError:

@@ -94,7 +94,7 @@ def _without_card(name: str, paths: Collection[str], wanted: Sequence[str]) -> L
 
 
 def _one_format(name: str, split: str, files: tuple[str, ...]) -> tuple[str, ...]:
-    """Of several formats in a split Datasets reads only the commonest, which would drop rows without a word."""
+    """Keep a split's files, or refuse mixed formats, of which Datasets would read only the commonest."""
     if any(suffix_of(path) not in (".json", ".jsonl", ".ndjson") for path in files):
         # Beside other tables, a .json file is more often settings or results.
         files = tuple(path for path in files if suffix_of(path) != ".json")
@@ -125,10 +125,7 @@ def _refuse_unread_splits(name: str, paths: Collection[str], layout: Layout, wan
 
 
 def _check_shards(name: str, files: Sequence[str], present: Collection[str]) -> None:
-    """A shard that is missing loses rows, and one left from an earlier export counts them twice.
-
-    A card may choose some shards of a set that is `present` in full.
-    """
+    """Refuse a set of shards with one missing or left over. A card may choose some of a set that is whole."""
     everything = _series(present)
     for start, shards in _series(files).items():
         if not (_is_whole(shards) or _is_whole(everything[start])):

@@ -1,150 +1,24 @@
-"""Where cases come from, and the rows of each split there."""
+"""Opening what a user names as a source: a path, a URL, a Hub repository or an object in Python."""
 
 import os
 import posixpath
 import re
-import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
-from itertools import chain, islice
 from logging import getLogger
-from typing import Any, BinaryIO
+from typing import Any
 from urllib.parse import urlsplit
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base import VerdictError, files_under, is_url, open_binary, read_bytes, read_error, redact, suggest
-from inspect_verdict.cases.fields.assertions import HEADINGS
-from inspect_verdict.cases.fields.media import Fetch
-from inspect_verdict.cases.formats.tables import NAMED_TABLES, TABLES, WORKBOOKS, is_table, rows_in, suffix_of
-from inspect_verdict.cases.mapping import Columns, RowMapping
+from inspect_verdict.base import VerdictError, files_under, is_url, open_binary, read_bytes, redact
+from inspect_verdict.cases.formats.tables import NAMED_TABLES, TABLES, WORKBOOKS, is_table, suffix_of
 from inspect_verdict.cases.sources import hub
-from inspect_verdict.cases.sources.card import Layout, Loader
+from inspect_verdict.cases.sources.card import Layout
 from inspect_verdict.cases.sources.layout import split_files
+from inspect_verdict.cases.sources.source import DataSource, OpenedSource
 
 MANIFEST_MARK = b"inspect-verdict.manifest/"
-PlacedRows = Iterator[tuple[str, Any, Fetch | None]]
-
-
-class DataSource(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
-    """Where a manifest's data is, and how to read it.
-
-    That is a path or URL; or a Hub repository with its commit and files; or neither, for objects in Python.
-    """
-
-    path: str | None = None
-    hub: str | None = None
-    config: str | None = None
-    revision: str | None = None
-    """What was asked for. Only `commit` is ever read."""
-    commit: str | None = None
-    within: str | None = None
-    """The file or folder of the repository that was named, or "." for all of it."""
-    files: Layout = {}
-    loader: Loader | None = None
-    encoding: str | None = None
-    header: bool = True
-    limit: int | None = None
-    """The rows taken from the start of each split."""
-    sheet: str | None = None
-
-    def __str__(self) -> str:
-        if self.hub:
-            return f"{self.hub}{f' ({self.config})' if self.config else ''} at {(self.commit or '')[:12]}"
-        return self.path or "data given in Python"
-
-
-@dataclass(frozen=True)
-class OpenedSource:
-    """An open source: for each split, either its files or its rows in memory."""
-
-    source: DataSource
-    files: Layout
-    objects: Mapping[str, Any]
-    skipped_files: Sequence[str] = ()
-    """Tables in a folder that are in no split."""
-    sizes: Mapping[str, int] = field(default_factory=dict)
-    """The number of rows that the dataset's card declares for each split."""
-
-    @property
-    def splits(self) -> list[str]:
-        return sorted([*self.files, *self.objects])
-
-    def rows(self, split: str, mapping: RowMapping | None) -> PlacedRows:
-        """Each row of a split, with words that name its place and the way to fetch its media."""
-        if split not in self.splits:
-            raise VerdictError(f"There is no split {split!r} in {self.source}. {suggest(split, self.splits)}")
-        columns = mapping if isinstance(mapping, Columns) else None
-        if split in self.objects:
-            return islice(self._object_rows(split, columns), self.source.limit)
-        if self.source.loader:
-            return islice(self._card_rows(split, self.source.loader, columns), self.source.limit)
-        rows = chain.from_iterable(self._file_rows(file, columns) for file in self.files[split])
-        return islice(rows, self.source.limit)
-
-    def _card_rows(self, split: str, loader: Loader, columns: Columns | None) -> PlacedRows:
-        from inspect_verdict.cases.sources.huggingface import loaded_rows
-
-        source, files = self.source, self.files[split]
-        if not source.header:
-            raise VerdictError(f"The card of {source} says how to read its files. Leave out --no-header.")
-        fetch = self._fetcher(posixpath.dirname(files[0]) if source.hub else os.path.dirname(files[0]))
-        if source.hub and source.commit:
-            files = tuple(hub.locate(source.hub, source.commit, file, source.limit is not None) for file in files)
-        encoding = {"encoding": source.encoding} if source.encoding else {}
-        rows = loaded_rows(str(source), loader, files, columns is not None, **encoding)
-        return ((f"{source}, {split}, row {number}", row, fetch) for number, row in enumerate(rows, 1))
-
-    def _object_rows(self, split: str, columns: Columns | None) -> PlacedRows:
-        rows = self.objects[split]
-        if not hasattr(rows, "__len__") and self.source.limit is None:
-            raise VerdictError("A stream may never end. Give `limit`, the most rows to take from each split.")
-        if _is_dataset(rows):
-            from inspect_verdict.cases.sources.huggingface import dataset_rows
-
-            rows = dataset_rows(rows, label_names=columns is not None)
-        elif hasattr(rows, "to_dict"):
-            rows = rows.to_dict("records")
-        return ((f"{split}, row {number}", row, read_bytes) for number, row in enumerate(rows, 1))
-
-    def _file_rows(self, path: str, columns: Columns | None) -> PlacedRows:
-        source, wanted = self.source, columns.names if columns else ()
-        asserting = columns is not None and columns.assertions
-        fetch = self._fetcher(posixpath.dirname(path) if source.hub else os.path.dirname(path))
-        name = f"{source.hub}/{path}" if source.hub else path if is_url(path) else _relative_to_cwd(path)
-        try:
-            with self._open(path) as file:
-                if suffix_of(path) == ".parquet":
-                    from inspect_verdict.cases.formats.arrow import parquet_rows
-
-                    rows = parquet_rows(file, name, () if asserting else wanted, partial(_converter, bool(wanted)))
-                    for number, row in enumerate(rows, 1):
-                        yield f"{name}, row {number}", row, fetch
-                else:
-                    expected = (*wanted, *HEADINGS) if asserting else wanted
-                    placed = rows_in(file, name, source.encoding, expected, source.header, source.sheet, asserting)
-                    for place, row in placed:
-                        yield place, row, fetch
-        except OSError as error:
-            raise read_error(name, error) from error
-
-    def _open(self, path: str) -> BinaryIO:
-        if self.source.hub and self.source.commit:
-            return hub.open_file(self.source.hub, self.source.commit, path, stream=self.source.limit is not None)
-        return open_binary(path)
-
-    def _fetcher(self, folder: str) -> Fetch | None:
-        if repo := self.source.hub:
-            return lambda path: hub.download(repo, self.source.commit, posixpath.join(folder, path)).read_bytes()
-        return None if is_url(folder) else lambda path: read_bytes(os.path.join(folder, path))
-
-
-def _converter(label_names: bool, schema: Any) -> Callable[[Any], Any]:
-    from inspect_verdict.cases.sources.huggingface import schema_converter
-
-    return schema_converter(schema, label_names)
 
 
 def open_source(given: Any, settings: DataSource, wanted: Sequence[str]) -> OpenedSource:
@@ -164,14 +38,7 @@ def open_source(given: Any, settings: DataSource, wanted: Sequence[str]) -> Open
 
 def reopen(source: DataSource, wanted: Sequence[str], copy: Any = None, revision: str | None = None) -> OpenedSource:
     """Open a manifest's source; or in its place a copy, or another revision."""
-    settings = DataSource(
-        config=source.config,
-        revision=revision,
-        encoding=source.encoding,
-        header=source.header,
-        limit=source.limit,
-        sheet=source.sheet,
-    )
+    settings = DataSource(config=source.config, revision=revision, **source.read_options)
     if copy is None and source.hub:
         below = "" if source.within in (None, ".") else str(source.within)
         return (
@@ -274,7 +141,7 @@ def _at_path(location: str, settings: DataSource, wanted: Sequence[str]) -> Open
 
         return _in_memory(saved_dataset(root), source, wanted)
     join: Callable[[str], str] = partial(posixpath.join if is_url(root) else os.path.join, root)
-    paths = [path for path in paths if "/" in path or not _is_manifest(join(path))]
+    paths = [path for path in paths if "/" in path or not is_manifest(join(path))]
     layout, loader, sizes = split_files(location, paths, lambda path: read_bytes(join(path)), source.config, wanted)
     skipped_files = [] if source.config else sorted(set(filter(is_table, paths)).difference(*layout.values()))
     joined = {split: tuple(map(join, files)) for split, files in layout.items()}
@@ -294,17 +161,9 @@ def _single_split_name(name: str, wanted: Sequence[str]) -> str:
     return wanted[0] if wanted else "test"
 
 
-def _is_dataset(rows: object) -> bool:
-    return "datasets" in sys.modules and hasattr(rows, "features") and hasattr(rows, "with_format")
-
-
-def _is_manifest(path: str) -> bool:
-    """Whether a file is a manifest, which is no split of the data that it was saved beside."""
-    if not path.endswith(".json"):
+def is_manifest(path: str) -> bool:
+    """Whether a file is a manifest, and not a table of data."""
+    if suffix_of(path) != ".json":
         return False
     with open_binary(path) as file:
-        return MANIFEST_MARK in file.read(128)
-
-
-def _relative_to_cwd(path: str) -> str:
-    return path.removeprefix(os.getcwd() + os.sep)
+        return MANIFEST_MARK in file.read(256)

@@ -16,7 +16,7 @@ class MalformedFile(ValueError):
 
 
 def canonical_form(name: str, content: bytes, *, xml_order: bool = True) -> object:
-    """What is left of a file without its layout, to compare with `same_value`. The format comes from `name`."""
+    """Parse a file, by the format that its name gives, into a value that is the same in any layout."""
     readers: dict[str, Callable[[bytes], object]] = {
         ".json": lambda data: DECODER.decode(data.decode("utf-8-sig")),
         ".yaml": _yaml,
@@ -32,6 +32,7 @@ def canonical_form(name: str, content: bytes, *, xml_order: bool = True) -> obje
 
 
 def parse_xml(content: bytes) -> "Element":
+    """Parse XML, refusing entity declarations, which can expand without limit."""
     from xml.etree.ElementTree import fromstring
 
     if b"<!ENTITY" in content:

@@ -1,4 +1,4 @@
-"""Judges that hold the workspace against a folder of reference files."""
+"""Judges that compare the workspace with a folder of reference files."""
 
 from collections.abc import Callable
 from hashlib import sha256

@@ -95,7 +95,7 @@ def _last(sentences: list[list[Formula]]) -> list[Formula]:
 
 
 def _sentences(text: str) -> list[list[Formula]]:
-    """The formulas of each sentence that has any: whatever stands between its words, and is not denied."""
+    """List the formulas of each sentence that has any: whatever stands between its words, and is not denied."""
     text = re.sub(r"\*\*(?![\d(])|(?<![\w)])\*\*", "", text) + "\n"
     text = _ASIDE.sub("", text)
     sentences: list[list[Formula]] = [[]]

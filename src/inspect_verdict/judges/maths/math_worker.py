@@ -124,7 +124,7 @@ def _members(formula: str) -> list[str]:
 
 
 def _differ_in_repeats(answer: str, target: str) -> bool:
-    """The library reads a list as a set, so 1, 1, 2 is 1, 2. For roots, or for digits, how often may matter."""
+    """Whether two lists repeat a member a different number of times. The library takes 1, 1, 2 for 1, 2."""
     ours, theirs = (_members(_LIST_NAME.sub("", one)) for one in (answer, target))
     if len(ours) == len(theirs) == 1:
         return False
@@ -137,7 +137,7 @@ def _differ_in_repeats(answer: str, target: str) -> bool:
 
 
 def _equates_something_else(answer: str, target: str) -> bool:
-    """The library reads only what follows the last "=". Each side before it must be a name, or have the same value."""
+    """Whether a side before the last "=" is neither a name nor the same value. The library reads only the last."""
     for member in _members(answer):
         conclusion = re.split(r"\\(?:implies|Rightarrow)", member)[-1]
         *sides, value = re.split(r"(?<![<>!])=(?![^{}]*\})|\\equiv", conclusion)
@@ -151,7 +151,7 @@ def _equates_something_else(answer: str, target: str) -> bool:
 
 
 def _may_not_be_arithmetic(answer: str, target: str) -> bool:
-    """The library multiplies the letters of "no" and "on", divides 4:30 and 2:15, and adds the numbers of "2 3"."""
+    """Whether the texts are words, times or two numbers. The library multiplies the letters of "no" and "on"."""
     words = [one.lower() for one in (answer, target) if one.isalpha()]
     times = [one.lstrip("0") for one in (answer, target) if _CLOCK.fullmatch(one)]
     is_two_numbers = re.fullmatch(r"\d+ \d{1,2}", answer)
@@ -169,7 +169,7 @@ def _has_label(formula: str) -> bool:
 
 
 def _differ_in_notation(answer: str, target: str) -> bool:
-    """The library reads (2, 1), [2, 1] and {2, 1} alike, and so it does R and r, and f' and f. It skips an ellipsis."""
+    """Whether formulas differ in brackets, letter case, primes or an ellipsis, all of which the library ignores."""
     ours, theirs = (set(re.findall(r"(?<![\\A-Za-z{(])[A-Za-z](?![A-Za-z])", one)) for one in (answer, target))
     other_case = {letter.swapcase() for letter in ours - theirs} & theirs
     return (

@@ -4,18 +4,16 @@ import dataclasses
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, Struct
-from msgspec.structs import replace
 
-from inspect_verdict.base import clip, digest_of, listing, redact
+from inspect_verdict.base import clip, digest_of, listing
 from inspect_verdict.judges import prompts
-from inspect_verdict.judges.grading import MAX_REQUEST
+from inspect_verdict.judges.grading import MAX_REQUEST, REQUEST_TOO_LONG, with_reply
 from inspect_verdict.judges.replies import UnreadableReply, read_reply
 from inspect_verdict.judging import (
-    Code,
     CustomSpecification,
     Description,
     Invocation,
@@ -44,19 +42,17 @@ _ANSWERS = (
     'requirement that says when it applies and does not apply here; and "confidence", from 0 to 1, the chance that '
     "the verdict is right."
 )
-_VERDICTS = ["pass", "fail", "cannot_determine", "not_applicable"]
+_Verdict = Literal["pass", "fail", "cannot_determine", "not_applicable"]
 _DEFAULT_TURNS = 20
 _MAX_STORED_REPLY = 50_000
 """Characters of a faulty reply that the verdict keeps. The log's model event has all of it."""
 
 
-def _object(**fields: object) -> dict[str, Any]:
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
-
-
 _TEXT = {"type": "string"}
-_ITEM = _object(id=_TEXT, reasoning=_TEXT, verdict={**_TEXT, "enum": _VERDICTS}, confidence={"type": "number"})
-_SCHEMA = _object(
+_ITEM = prompts.object_schema(
+    id=_TEXT, reasoning=_TEXT, verdict={**_TEXT, "enum": list(get_args(_Verdict))}, confidence={"type": "number"}
+)
+_SCHEMA = prompts.object_schema(
     answers={"type": "array", "items": _ITEM, "description": _ANSWERS},
     observations={
         "type": "array",
@@ -74,7 +70,7 @@ class _Reply(Record, frozen=True):
 class _Answer(Struct, forbid_unknown_fields=True):
     id: Any
     reasoning: Annotated[str, Meta(pattern=r"\S")]
-    verdict: Literal["pass", "fail", "cannot_determine", "not_applicable"]
+    verdict: _Verdict
     confidence: Annotated[float, Meta(ge=0, le=1)] | None = None
 
 
@@ -131,8 +127,7 @@ class RosterQuestion:
         shown = {**{name: text for name, text in sections.items() if text}, "answer": trial.output}
         system, prompt = prompts.messages(self._task(requirements), shown, _SCHEMA)
         if len(system) + len(prompt) > MAX_REQUEST:
-            reasoning = f"The request is over {MAX_REQUEST:,} characters, so the grader was not called."
-            return RosterAnswers([Judgment.error(reasoning, Code.JUDGE_FAILED)] * len(requirements))
+            return RosterAnswers([REQUEST_TOO_LONG] * len(requirements))
         schema = _SCHEMA if self.structured else None
         reply = await trial.grader(
             Request(system, prompt, schema, self.role, self.timeout, self.max_tokens, self.turns or 0)
@@ -148,7 +143,7 @@ class RosterQuestion:
             judgments = [_abstain_without_evidence(judgment) for judgment in judgments]
         call = reply.invocation
         if refusal or any(judgment.code for judgment in judgments):
-            call = replace(call, facts={**call.facts, "reply": clip(redact(reply.text), _MAX_STORED_REPLY)})
+            call = with_reply(reply, _MAX_STORED_REPLY)
         notes = [clip(note, 2000) for note in (read and read.observations) or ()]
         return RosterAnswers(judgments, refusal, (call,), notes)
 

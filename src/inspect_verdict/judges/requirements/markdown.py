@@ -25,7 +25,9 @@ _STYLE_TAG = re.compile(r"(?is)<!--.*|</?(?:a|b|i|u|em|strong|span|sub|sup|code|
 
 @dataclass
 class Block:
-    """A list has items as `children`; an item has its own text, and the blocks under it.
+    """A heading, paragraph, list or list item of a document.
+
+    A list has items as `children`; an item has its own text, and the blocks under it.
 
     `stray` is code that may not have been meant as code: indented, or after a fence that is never closed.
     `exhibit` is the code, table, quotation or paragraph that a closing colon introduces.
@@ -45,10 +47,12 @@ class Block:
 
 
 def plain(text: str) -> str:
+    """Remove the control characters from a block's text, and collapse its spaces."""
     return " ".join(text.translate(_PLAIN).split())
 
 
 def read_blocks(text: str) -> list[Block]:
+    """Parse a Markdown document into its top-level blocks."""
     from markdown_it import MarkdownIt
     from markdown_it.tree import SyntaxTreeNode
 

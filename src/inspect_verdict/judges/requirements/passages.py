@@ -23,7 +23,10 @@ _SUBJECT = re.compile(r"(?:The|It|An?|Each|Every|All) ")
 
 @dataclass
 class Passage:
-    """`other` is a labelled line such as **Covers:**. `id` is the one that the text opened with, if any."""
+    """A run of lines that say one thing.
+
+    `other` is a labelled line such as **Covers:**. `id` is the one that the text opened with, if any.
+    """
 
     line: int
     text: str
@@ -32,6 +35,7 @@ class Passage:
 
 
 def passages(block: Block) -> list[Passage]:
+    """Split a block's text into passages."""
     found: list[Passage] = []
     stated = False
     for number, line in enumerate(block.text.split("\n"), block.line):

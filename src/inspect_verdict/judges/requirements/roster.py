@@ -211,7 +211,7 @@ def _with_binding(plan: Plan, keyword: Keyword, strict: bool) -> Plan:
 
 
 def _excuse_unused_permission(item: Verdict) -> Verdict:
-    """A permission cannot be broken. Leaving one unused is no failure, and no pass either."""
+    """Turn a failed MAY into not applicable, since leaving a permission unused is no failure."""
     may = item.plan.kind is Kind.JUDGE and item.requirement and item.requirement.keyword is Keyword.MAY
     if not may or item.judgment.status is not Status.FAIL:
         return item
@@ -223,7 +223,7 @@ def _excuse_unused_permission(item: Verdict) -> Verdict:
 
 
 def _verdict_from_one_reply(plan: Plan, answers: RosterAnswers) -> Verdict:
-    """The roster owns the one call, and its items cite it."""
+    """Build a roster's verdict from one reply. The roster owns the call, and its items cite it."""
     cites = tuple(call.id for call in answers.invocations)
     members = []
     for item, answer in zip(plan.members, answers.judgments, strict=True):

@@ -52,25 +52,29 @@ def keywords(text: str) -> list[str]:
 
 
 def shalls(text: str) -> list[str]:
+    """List each use of the word "shall" in a text."""
     return _SHALL.findall(_without_mentions(text))
 
 
 def is_statement(text: str, notation: Notation) -> bool:
+    """Whether a text states a requirement in this notation."""
     return bool(shalls(text) if notation == "ears" else keywords(text))
 
 
 def strongest_keyword(text: str) -> Keyword:
-    """A sentence binds as strongly as any part of it does."""
+    """Give the strongest keyword of a sentence, which binds as strongly as any part of it does."""
     return max((_LEVELS[word] for word in keywords(text)), key=_STRENGTH.__getitem__)
 
 
 def ears_pattern(text: str) -> Ears:
+    """Tell the EARS pattern of a statement from the words before its "shall"."""
     condition = _SHALL.split(text, maxsplit=1)[0]
     found = {_TRIGGERS[word] for word in re.findall(r"\w+", condition.lower()) if word in _TRIGGERS}
     return Ears("complex" if len(found) > 1 else found.pop() if found else "ubiquitous")
 
 
 def sentences(text: str) -> list[str]:
+    """Split a text into sentences."""
     gaps = [end.span(1) for end in _SENTENCE_END.finditer(text)]
     starts, stops = [0, *(stop for _, stop in gaps)], [*(start for start, _ in gaps), len(text)]
     return [text[start:stop] for start, stop in zip(starts, stops, strict=True)]

@@ -108,6 +108,7 @@ def decode_evaluation(data: bytes) -> tuple[Evaluation, tuple[bytes, bytes]]:
 
 @lru_cache(maxsize=64)
 def decode_configuration(plan: bytes, policy: bytes) -> tuple[Plan, Description | None]:
+    """Decode a verdict's plan and policy. All trials of a run share them, so they are cached."""
     return msgspec.json.decode(plan, type=Plan), msgspec.json.decode(policy, type=Description) if policy else None
 
 

@@ -1,6 +1,6 @@
 """What a judge may use beyond the trial itself. The runtime supplies these, so judges do no I/O of their own."""
 
-from collections.abc import Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -37,10 +37,8 @@ class Reply:
     problem: str | None = None
 
 
-class Grader(Protocol):
-    """Puts a request to the model that is bound to its role."""
-
-    async def __call__(self, request: Request) -> Reply: ...
+Grader = Callable[[Request], Awaitable[Reply]]
+"""Puts a request to the model that is bound to its role."""
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """Asking a judge about the same answers again."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from inspect import signature
 from tempfile import TemporaryDirectory
 from typing import Any
+from unittest.mock import patch
 
 import inspect_ai
 from inspect_ai import Task
@@ -29,8 +29,6 @@ from inspect_verdict.evidence import Attempt, Check, Report
 from inspect_verdict.runtime.launch.loading import load_tasks
 from inspect_verdict.stats import fresh_seed
 
-_CACHE_FOLDER = "INSPECT_CACHE_DIR"
-
 
 def repeat_judge(
     report: Report,
@@ -44,9 +42,18 @@ def repeat_judge(
     task_args: dict[str, Any] | None = None,
     model_roles: dict[str, Any] | None = None,
 ) -> Reliability:
-    """Score a random sample of the run's answers `repeats` more times, with the scorer that `task` holds.
+    """Score a random sample of a run's answers again, and measure how often the judge changes its mind.
 
-    The caller names the task, since code that a log names is never run. Its arguments and roles default to the log's.
+    Args:
+        report: The run.
+        task: The task that holds the scorer. The caller names it, since code that a log names is never run.
+        check: The check whose judge is repeated.
+        policy: Says how to read the scores.
+        repeats: How many more times each answer is scored.
+        size: How many cases to draw.
+        seed: The seed of the draw. By default, a new one.
+        task_args: Task arguments in place of the log's.
+        model_roles: Model roles in place of the log's.
     """
     run, policy = only_run(report), as_policy(policy)
     counted, judge = scorecard_for_check(run, policy, check)
@@ -62,7 +69,8 @@ def repeat_judge(
         raise VerdictError("This Inspect can score again only with the log's own roles. Upgrade it, or give no role.")
     outcomes, calls = [], 0
     for _ in range(repeats):
-        with TemporaryDirectory() as folder, _cache_in(folder):
+        # An empty cache makes every call fresh, even one from a scorer that insists on `cache=True`.
+        with TemporaryDirectory() as folder, patch.dict(os.environ, INSPECT_CACHE_DIR=folder):
             scored = inspect_ai.score(log, scorers, action="overwrite", **roles)
             write_eval_log(scored, path := os.path.join(folder, "repeat.eval"))
             outcomes.append(repeat_outcomes(only_run(Report.load(path)), policy, counted.columns[0], judge))
@@ -92,17 +100,3 @@ def _scorers(tasks: Sequence[Task], log: EvalLog, judge: Check) -> list[Scorer] 
 def _model_calls(log: EvalLog) -> set[str | None]:
     events = (event for sample in log.samples or () for event in sample.events)
     return {event.uuid for event in events if event.event == "model" and event.cache != "read"}
-
-
-@contextmanager
-def _cache_in(folder: str) -> Iterator[None]:
-    """An empty cache makes every call fresh, even one from a scorer that insists on `cache=True`."""
-    before = os.environ.get(_CACHE_FOLDER)
-    os.environ[_CACHE_FOLDER] = folder
-    try:
-        yield
-    finally:
-        if before is None:
-            del os.environ[_CACHE_FOLDER]
-        else:
-            os.environ[_CACHE_FOLDER] = before

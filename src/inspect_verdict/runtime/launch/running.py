@@ -1,4 +1,4 @@
-"""Evaluate, then import."""
+"""Running tasks with Inspect, and importing their logs into a report."""
 
 import gc
 import os

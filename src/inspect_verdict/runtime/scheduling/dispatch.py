@@ -17,7 +17,10 @@ _POLL_SECONDS = 0.05
 
 
 class Dispatcher:
-    """Holds trials back. A skip cannot be undone, so none is made until none is in flight and the gate agrees."""
+    """Decides when each trial may start, and whether it is skipped.
+
+    A skip cannot be undone, so none is made until no trial is running and the gate agrees.
+    """
 
     def __init__(self, progress: RunInProgress, task: EvalSpec, window: int) -> None:
         self.progress, self._reader, self._window = progress, score_reader(task), window
@@ -39,6 +42,7 @@ class Dispatcher:
         return self._calls + sum(attempt.model_calls for attempt in self._unscored.values())
 
     async def admit(self, place: int) -> bool:
+        """Wait until the trial at this place in the order may start. False means that it is skipped."""
         # To skip a retry would erase the error before it from the log.
         if earlier := self._unscored.get(place):
             self._calls += earlier.model_calls
@@ -65,7 +69,7 @@ class Dispatcher:
             self._wake()
 
     def _record_lost(self) -> None:
-        """Inspect does not tell a stopper of a trial that ended in an error."""
+        """Record the trials that seem to have ended in an error, of which Inspect does not tell a stopper."""
         for lost in [other for other in self._running if self._unscored[other].seems_lost(self._idle_seconds)]:
             self._running.remove(lost)
             self.progress.record(lost, [*self._unscored[lost].earlier, ERRORED], self._reader.checks())
@@ -82,6 +86,7 @@ class Dispatcher:
         return True
 
     def complete(self, place: int, scores: dict[str, SampleScore]) -> None:
+        """Record the scores of a trial that has ended."""
         if (attempt := self._unscored.pop(place, None)) is None:
             self.progress.give_up("it reuses trials from an earlier log, and a retry runs to the end")
         else:
@@ -95,7 +100,7 @@ class Dispatcher:
         self._wake()
 
     def _wake(self) -> None:
-        """Only the earliest trial is woken. It wakes the next as it leaves."""
+        """Wake the earliest waiting trial, which wakes the next as it leaves."""
         if self._waiting:
             self._waiting[min(self._waiting)].set()
 

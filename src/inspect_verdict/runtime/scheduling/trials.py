@@ -1,4 +1,4 @@
-"""Trials in flight as the log will hold them. Inspect tells a stopper of their scores alone."""
+"""Reading a running trial as the log will hold it. Inspect tells a stopper of their scores alone."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -40,10 +40,12 @@ def _nothing(value: object) -> None:
 
 
 def score_reader(spec: EvalSpec) -> ScoreReader:
+    """Build the log reader's reader of scores for a task that is still running."""
     return ScoreReader(layout.Header(as_logged(spec, layout.Spec)))
 
 
 def planned_case(sample: Sample) -> tuple[CaseEntry, str]:
+    """Give a sample's case entry and labels, as the log will hold them."""
     given = as_logged(sample, layout.Given)
     return case_entry(str(sample.id), given), labels_of(given.metadata)
 

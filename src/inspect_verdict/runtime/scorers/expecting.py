@@ -113,6 +113,6 @@ def _texts(given: object) -> tuple[str, ...]:
 
 
 def _in_own_thread(run: Callable[[], Verdict]) -> Verdict:
-    """An async test already has an event loop in this thread, and a second cannot start there."""
+    """Run a judge in another thread, since an async test already has an event loop in this one."""
     with ThreadPoolExecutor(1) as pool:
         return pool.submit(run).result()

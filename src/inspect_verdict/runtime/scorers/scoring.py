@@ -6,12 +6,11 @@ from typing import Any
 
 import msgspec
 from inspect_ai.log import transcript
-from inspect_ai.model import ChatMessageAssistant
 from inspect_ai.scorer import CORRECT, INCORRECT, Score, Scorer, Target
 from inspect_ai.solver import TaskState
 
 from inspect_verdict import judges
-from inspect_verdict.cases import CONTEXT_KEY, NO_OUTPUT_KEY, NO_TRACE_KEY, ToolCall, text_of
+from inspect_verdict.cases import CONTEXT_KEY, NO_OUTPUT_KEY, NO_TRACE_KEY, ToolCall, texts_of
 from inspect_verdict.evidence import limit_of
 from inspect_verdict.judging import (
     VERDICT_KEY,
@@ -27,7 +26,7 @@ from inspect_verdict.judging import (
 )
 from inspect_verdict.runtime.backends import inspect_services
 from inspect_verdict.runtime.roles import check_roles
-from inspect_verdict.runtime.samples import case_of, message_of
+from inspect_verdict.runtime.samples import calls_made, case_of, message_of
 
 
 def ready_made(name: str, /, min_confidence: float | None = None, **options: Any) -> Scorer:
@@ -73,21 +72,15 @@ def _earlier_limit(state: TaskState) -> str | None:
 
 def trial_of(state: TaskState, target: Target) -> Trial:
     """The trial that a finished sample gives its judges."""
+    retrieved = state.store.get(CONTEXT_KEY)
     return Trial(
         case_of(state),
         state.output.completion,
         _tool_calls(state),
         inspect_services((state, target)),
         conversation=tuple(map(message_of, state.messages)),
-        retrieved=_retrieved(state),
+        retrieved=None if retrieved is None else texts_of(retrieved),
     )
-
-
-def _retrieved(state: TaskState) -> tuple[str, ...] | None:
-    stored = state.store.get(CONTEXT_KEY)
-    if stored is None:
-        return None
-    return tuple(filter(str.strip, map(text_of, stored if isinstance(stored, list | tuple) else [stored])))
 
 
 def _score(evaluation: Evaluation) -> Score:
@@ -105,10 +98,4 @@ def _score(evaluation: Evaluation) -> Score:
 def _tool_calls(state: TaskState) -> tuple[ToolCall, ...] | None:
     if state.store.get(NO_TRACE_KEY):
         return None
-    return tuple(
-        # A call whose arguments could not be parsed must not pass for one that had none.
-        ToolCall(call.function, call.parse_error or call.arguments)
-        for message in state.messages
-        if isinstance(message, ChatMessageAssistant) and message.source != "input"
-        for call in message.tool_calls or ()
-    )
+    return tuple(call for message in state.messages for call in calls_made(message))

@@ -4,7 +4,7 @@ import math
 import os
 import sys
 from collections.abc import Callable
-from functools import partial, reduce
+from functools import partial
 from importlib import import_module
 from inspect import isawaitable, iscoroutinefunction, signature
 from pathlib import Path
@@ -63,7 +63,9 @@ def _import_function(spec: str) -> Callable[..., Any]:
         module = import_file(Path(where).resolve()) if is_file else import_module(where)
     except (Exception, SystemExit) as error:
         raise VerdictError(f"{where} cannot be imported: {type(error).__name__}: {error}") from error
-    found = reduce(lambda owner, part: getattr(owner, part, None), name.split("."), module)  # type: ignore[arg-type,return-value]
+    found: Any = module
+    for part in name.split("."):
+        found = getattr(found, part, None)
     if not callable(found):
         functions = [key for key, value in vars(module).items() if callable(value) and not key.startswith("_")]
         raise VerdictError(f"{where} has no function {name!r}. {suggest(name, functions)}")

@@ -73,7 +73,7 @@ class HttpApp:
             idle.append(client)
 
     async def _post(self, client: httpx.AsyncClient, body: Any) -> tuple[httpx.Response, bytes]:
-        """Follows a redirect only if it keeps the method and the server, so the headers reach no other."""
+        """Send one request. A redirect is followed only on the same server, so the headers reach no other."""
         url = self._url
         for _ in range(_MOST_REDIRECTS):
             async with client.stream("POST", url, json=body) as response:

@@ -20,7 +20,7 @@ from inspect_verdict.cases import (
     suffix_of,
 )
 from inspect_verdict.evidence import Report, is_log
-from inspect_verdict.runtime.samples import is_multi_turn, message_of
+from inspect_verdict.runtime.samples import calls_made, is_multi_turn, message_of
 
 
 def is_evidence(path: str) -> bool:
@@ -76,7 +76,7 @@ def _recording(sample: EvalSample) -> Recording | None:
     traced = not sample.store.get(NO_TRACE_KEY)
     for message, following in zip(sample.messages, [*sample.messages[1:], None], strict=False):
         if message.role == "assistant" and message.source != "input":
-            calls += (ToolCall(call.function, call.parse_error or call.arguments) for call in message.tool_calls or ())
+            calls += calls_made(message)
             if scripted and following and following.role == "user":
                 replies.append(SystemReply(message.text, tuple(calls) if traced else None))
                 calls = []

@@ -11,11 +11,11 @@ TOO_LARGE = "The app's reply is too large: over 10 MB."
 
 
 class AppError(Exception):
-    """The app gave no answer. It costs that one case, which is then unmeasured."""
+    """The error of an app that gave no answer. It costs that one case, which is then unmeasured."""
 
 
 class AppBusy(AppError):
-    """The app answered 429 or 5xx, so the call may be retried. `wait` is the seconds that it asked for."""
+    """The error of an app that answered 429 or 5xx, and may be retried. `wait` is the seconds that it asked for."""
 
     def __init__(self, message: str, rate_limited: bool = False, wait: float | None = None) -> None:
         super().__init__(message)
