@@ -10,12 +10,15 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from markupsafe import Markup
+from msgspec import Struct
+from msgspec.structs import astuple
 
 from inspect_verdict.base import count, natural
 from inspect_verdict.decide import FindingKind
 from inspect_verdict.render.badges import NOT_PASSED, ORDER, STATUSES
-from inspect_verdict.render.cases.facets import facets_of
-from inspect_verdict.render.cases.listing import CaseList, ListedRun
+from inspect_verdict.render.cases.details import AttemptView, CaseSide
+from inspect_verdict.render.cases.facets import Facets, facets_of
+from inspect_verdict.render.cases.listing import CaseList, CaseView, ListedRun
 from inspect_verdict.render.escaping import inert_json, visible
 from inspect_verdict.render.outlines.outline import Outline
 
@@ -112,7 +115,7 @@ def _listing(cases: CaseList, outline: Outline) -> dict[str, Any]:
             }
             for place, finding in enumerate(outline.findings)
         ],
-        "runs": _all_visible(msgspec.to_builtins(list(map(_run, cases.runs))), shown),
+        "runs": _all_visible(list(map(_run, cases.runs))),
     }
 
 
@@ -131,13 +134,23 @@ def _numbered(items: Iterable[T]) -> dict[T, int]:
     return {item: number for number, item in enumerate(dict.fromkeys(items))}
 
 
-def _all_visible(value: Any, shown: Callable[[str], str]) -> Any:
-    """JSON values with every string `shown`, so that none can be forgotten."""
-    if type(value) is dict:
-        return {shown(k): shown(v) if type(v) is str else _all_visible(v, shown) for k, v in value.items()}
-    if type(value) is list or type(value) is tuple:
-        return [shown(item) if type(item) is str else _all_visible(item, shown) for item in value]
-    return value
+def _all_visible(value: Any) -> Any:
+    """A value in JSON's types, with every string made `visible`, so that none can be forgotten."""
+    if isinstance(value, str):
+        return visible(value)
+    if isinstance(value, Struct):
+        return _all_visible(msgspec.to_builtins(value))
+    if isinstance(value, dict):
+        return {visible(key): _all_visible(item) for key, item in value.items()}
+    return tuple(map(_all_visible, value)) if isinstance(value, list | tuple) else value
+
+
+def _case_json(place: int, view: CaseView, facets: Facets | None, escaped: Callable[[Any], Any]) -> bytes:
+    sides = []
+    for side in view.sides:
+        attempts = tuple([AttemptView(*map(escaped, astuple(attempt))) for attempt in side.attempts])
+        sides.append(CaseSide(side.label, visible(side.case), attempts, side.shown))
+    return msgspec.json.encode((place, sides, facets and {escaped(key): escaped(own) for key, own in facets.items()}))
 
 
 def _cases_to_carry(cases: CaseList) -> list[int]:
@@ -154,13 +167,14 @@ def _cases_to_carry(cases: CaseList) -> list[int]:
 
 def _texts(cases: CaseList) -> Iterator[bytes]:
     """Each case that fits, as JSON: its place in the list, its sides and, if it did not pass, its facets."""
-    shown = lru_cache(maxsize=4096)(visible)
+    # Most of a case's fields, such as its scores, are the same as another's.
+    escaped = lru_cache(maxsize=4096, typed=True)(_all_visible)
     wanted, room, size = _cases_to_carry(cases), TEXT_BYTES, 20
     while wanted:
         batch, wanted, read = wanted[:size], wanted[size:], 1
         for place, view in cases.read(batch).items():
             facets = facets_of(view, cases) if view.case.status.badge in NOT_PASSED else None
-            text = msgspec.json.encode(_all_visible(msgspec.to_builtins((place, view.sides, facets)), shown))
+            text = _case_json(place, view, facets, escaped)
             read += len(text)
             if len(text) <= CASE_BYTES:
                 if (room := room - len(text)) < 0:

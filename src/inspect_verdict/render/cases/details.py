@@ -11,7 +11,7 @@ from urllib.parse import quote
 from msgspec import Struct
 from msgspec.structs import replace
 
-from inspect_verdict.base import VerdictError, count, is_url, redact
+from inspect_verdict.base import VerdictError, is_url, redact
 from inspect_verdict.decide import EXPLANATIONS, CaseResult, Outcome, Scorecard
 from inspect_verdict.evidence import Attempt, Detail, Report, Result, Turn
 from inspect_verdict.judging import decode_evaluation
@@ -32,7 +32,7 @@ class ScoreView(Struct, frozen=True, omit_defaults=True):
     verdict: VerdictView | None = None
 
 
-class AttemptView(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class AttemptView(Struct, frozen=True, omit_defaults=True):
     """One attempt in full. `trouble` holds an error, a limit or an invalidation, each with its label.
 
     `log` names the Inspect log that holds its transcript. Another tool's report has none.
@@ -41,8 +41,8 @@ class AttemptView(Struct, frozen=True, kw_only=True, omit_defaults=True):
     title: str
     epoch: int
     badge: Badge
-    cause: str = ""
     input: str
+    cause: str = ""
     question: str | None = None
     context: tuple[str, ...] = ()
     retrieved: bool = False
@@ -52,7 +52,8 @@ class AttemptView(Struct, frozen=True, kw_only=True, omit_defaults=True):
     stop_reason: str | None = None
     trouble: tuple[tuple[str, str], ...] = ()
     scores: tuple[ScoreView, ...] = ()
-    cost: str = ""
+    tokens: int | None = None
+    seconds: float | None = None
     log: str = ""
 
 
@@ -150,8 +151,6 @@ class CaseReader:
             for score in detail.scores
         ]
         tokens = [usage.total_tokens for usage in detail.model_usage.values() if usage.total_tokens is not None]
-        cost = [count(sum(tokens), "token")] if tokens else []
-        cost += [] if detail.total_time is None else [f"{detail.total_time:.3g} s"]
         return AttemptView(
             title=title,
             epoch=attempt.epoch,
@@ -167,7 +166,8 @@ class CaseReader:
             stop_reason=attempt.result.stop_reason,
             trouble=tuple([(label, text) for label, text in trouble.items() if text]),
             scores=tuple(scores),
-            cost=", ".join(cost),
+            tokens=sum(tokens) if tokens else None,
+            seconds=detail.total_time,
             log=attempt.log if detail.member.startswith("samples") else "",
         )
 

@@ -3,6 +3,8 @@ const text = (value) => inOwnDirection("pre", "text", value);
 const titled = (name, ...children) => element("div", "", element("h4", "", name), ...children);
 const remark = (...children) => element("p", "soft small", ...children);
 const shownAttempt = (side) => side.attempts[side.shown];
+const cost = ({ tokens, seconds }) =>
+  [tokens !== undefined && count(tokens, "token"), seconds !== undefined && `${Number(seconds.toPrecision(3))} s`].filter(Boolean).join(", ");
 const differ = (attempts, keys) => new Set(attempts.map((one) => JSON.stringify(keys.map((key) => one[key])))).size > 1;
 
 const question = (attempt) =>
@@ -51,10 +53,10 @@ function sideNode(side, viewers, verdictBadges) {
   const item = (attempt) => element("li", "", fold(
     [attempt.title, " ", badgeNode(attempt.badge), " ", element("span", "soft", attempt.cause)],
     element("div", "stack", result(attempt, "Answer", verdictBadges), differ([attempt, shown], ["context"]) && passages(attempt, false),
-      remark(attempt.cost, " ", link(attempt)))));
+      remark(cost(attempt), " ", link(attempt)))));
   return element("div", "stack", result(shown, several ? `${side.label} · ${shown.title}` : side.label, verdictBadges),
     several && titled("Attempts", element("ol", "attempts", side.attempts.map(item))),
-    remark(!several && `One attempt${shown.cost ? `, ${shown.cost}` : ""}. `,
+    remark(!several && `One attempt${cost(shown) ? `, ${cost(shown)}` : ""}. `,
       shown.log && ["Run ", element("code", "command", viewers[shown.log].command), " and ", link(shown), "."]));
 }
 

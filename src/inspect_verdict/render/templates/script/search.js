@@ -1,5 +1,5 @@
 // What a search looks through: a case's id, tags and causes, and all that was asked, said and judged.
-const NOT_SEARCHED = new Set(["label", "title", "badge", "log", "cost", "role", "scorer", "name", "path", "status", "conclusion", "stop_reason"]);
+const NOT_SEARCHED = new Set(["label", "title", "badge", "log", "role", "scorer", "name", "path", "status", "conclusion", "stop_reason"]);
 const folded = (text) => text.normalize("NFKC").toLowerCase();
 
 function stringsIn(value, found = []) {
