@@ -55,7 +55,7 @@ _WARM_SERVER = (
     "import asyncio, statistics, time",
     "from inspect_ai.log import read_eval_log_sample",
     "from inspect_verdict.server.root import Root",
-    "from inspect_verdict.server.tools import build_server",
+    "from inspect_verdict.server.app import build_server",
     "server, ours, theirs = build_server(Root('.')), [], []",
     "for n in range(10):",
     "    start = time.perf_counter()",

@@ -39,8 +39,8 @@ def test_help_starts_with_four_commands(verdict):
 
 def test_each_analysis_is_a_tool_that_writes_nothing():
     mcp = pytest.importorskip("mcp")
+    from inspect_verdict.server.app import build_server
     from inspect_verdict.server.root import Root
-    from inspect_verdict.server.tools import build_server
 
     paths = [str(night(number, "CCCI")) for number in range(3)]
 

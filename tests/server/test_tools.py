@@ -11,8 +11,8 @@ from inspect_verdict.cases.mapping import Columns
 from inspect_verdict.cases.stamp import ManifestStamp
 from inspect_verdict.evidence.store.index import encode_index, read_index
 from inspect_verdict.evidence.store.writing import import_logs
+from inspect_verdict.server.app import build_server
 from inspect_verdict.server.root import Root
-from inspect_verdict.server.tools import build_server
 from inspect_verdict.server.truncation import MOST_BYTES
 from tests.support import sample, timeless, write_log, write_rows
 

@@ -63,7 +63,7 @@ def _mark_gaps(task: str, contenders: Sequence[Contender], loaded: LoadedPolicy)
     """Add a gap for each model that lacks the task, or was not measured as most were."""
     kinds: list[list[CheckValues]] = []
     for run in (one.tasks[task] for one in sorted(contenders, key=lambda one: bool(one.gaps)) if task in one.tasks):
-        if alike := next((kind for kind in kinds if not run.obstacle(kind[0])), None):
+        if alike := next((kind for kind in kinds if not run.why_incomparable(kind[0])), None):
             alike.append(run)
         else:
             kinds.append([run])
@@ -74,7 +74,7 @@ def _mark_gaps(task: str, contenders: Sequence[Contender], loaded: LoadedPolicy)
     for one in contenders:
         if task not in one.tasks:
             one.gaps.append(f"it has no run of {task}")
-        elif obstacle := one.tasks[task].obstacle(usual):
+        elif obstacle := one.tasks[task].why_incomparable(usual):
             one.gaps.append(f"{task} cannot be compared with {usual.info.model}'s, as {obstacle}")
             one.incomparable.add(task)
         elif one.tasks[task].measurement.value is None and not one.gaps:

@@ -39,7 +39,7 @@ USE_THE_MEAN = 'To use the mean of the cases instead, set metric = "mean" (--met
 
 
 def report_of(evidence: Evidence) -> Report:
-    """Take a report, or one or more paths of logs, folders of logs and stored reports."""
+    """Load evidence that is a report, or one or more paths of logs, folders of logs and stored reports."""
     return (
         Report.load(*evidence)
         if isinstance(evidence, Sequence) and not isinstance(evidence, str)
@@ -78,7 +78,7 @@ class CheckValues:
         return np.array(list(map(alone.get, scope.results)), dtype=float)
 
     @cached_property
-    def counts(self) -> NDArray[np.bool_]:
+    def in_count(self) -> NDArray[np.bool_]:
         """Whether each case is in the count, as all are but the waived and those that are not applicable."""
         return np.array([result.outcome is not Outcome.NOT_APPLICABLE for result in self.scope.results], dtype=bool)
 
@@ -86,7 +86,7 @@ class CheckValues:
     def unmeasured(self) -> int:
         """The cases that the figure lacks."""
         lacking = self.scope.count(lambda result: bool(result.cause))
-        return self.scope.unnamed + (lacking if self.from_log else int((self.counts & np.isnan(self.values)).sum()))
+        return self.scope.unnamed + (lacking if self.from_log else int((self.in_count & np.isnan(self.values)).sum()))
 
     @property
     def logged_note(self) -> str:
@@ -94,7 +94,7 @@ class CheckValues:
             f"{self.info.task}: {self.scope.column.meaning.metric} is read from the log and has no value for each case"
         )
 
-    def obstacle(self, earlier: "CheckValues") -> str | None:
+    def why_incomparable(self, earlier: "CheckValues") -> str | None:
         """Why the gate would not compare this with `earlier`."""
         rules, was, now = self.card.policy.baseline, earlier.scope.column.meaning, self.scope.column.meaning
         if (was.reducer, was.metric) != (now.reducer, now.metric) and self.info.epochs == earlier.info.epochs:
@@ -198,5 +198,6 @@ def variant_settings(runs: Sequence[Run], together: Callable[[RunInfo], Hashable
 
 
 def with_settings(name: str, settings: dict[str, str]) -> str:
+    """A name with the settings that make it a variant, such as `quiz (lang=fr)`."""
     shown = ", ".join(f"{key.rpartition('.')[2]}={value}" for key, value in settings.items())
     return f"{name} ({shown})" if shown else name

@@ -39,7 +39,7 @@ class TaskGrid:
         table, (low, high), nothing = CaseTable(), scale_of(present), np.zeros(0, dtype=np.intp)
         places = [table.places(run.card) if run else nothing for run in runs]
         values = table.rows([(at, run.values if run else nothing) for at, run in zip(places, runs, strict=True)])
-        counts = table.rows([(at, run.counts if run else nothing) for at, run in zip(places, runs, strict=True)])
+        counts = table.rows([(at, run.in_count if run else nothing) for at, run in zip(places, runs, strict=True)])
         # A case that a complete model never had is not shared. One that it did not get to is only unmeasured.
         known_in_full = [
             bool(whole and run and not run.scope.unnamed and (at >= 0).all())
@@ -52,6 +52,7 @@ class TaskGrid:
             )
 
         def score(value: Floats) -> Floats:
+            """A model's mean over the tasks, from 0 to 1, or None if it lacks one."""
             return (value - low) / (high - low) if better == "higher" else (high - value) / (high - low)
 
         scores = score(values[:, shared])
@@ -88,10 +89,11 @@ class Grid:
         return sum(means) / len(means) if len(means) == len(self.tasks) else None
 
     def figure(self, score: float) -> float:
-        """One task keeps its own units and direction. A suite's score runs from 0 to 1."""
+        """A score as it is reported: in its own units and direction for one task, and from 0 to 1 for a suite."""
         return self.tasks[0].figure(score) if len(self.tasks) == 1 else round(score, 12)
 
     def ranks(self) -> list[tuple[int, int]]:
+        """The best and worst place that each model may hold, with unmeasured cases going either way."""
         models = len(self.tasks[0].means)
         if not self.has_cases:
             return [(1, models)] * models

@@ -45,7 +45,7 @@ def manifest_of(card: Scorecard, loaded: LoadedPolicy) -> CaseManifest | None:
 
 
 def dataset_of(card: Scorecard, manifest: CaseManifest | None, report: Report) -> HubDataset | None:
-    """The manifest's source, or else the repository that Inspect's `hf_dataset` logged, which has no revision."""
+    """A run's dataset: its manifest's source, or else the repository that `hf_dataset` logged, without a revision."""
     if manifest:
         source = manifest.source
         return HubDataset(source.hub, source.commit, source.config) if source.hub else None

@@ -1,4 +1,4 @@
-"""How many cases: the size of a run that would find a fall, from the noise in a pilot."""
+"""Planning a run: how many cases and epochs would find a fall, judged from the noise in a pilot."""
 
 from collections.abc import Iterator, Sequence
 from math import isfinite
@@ -129,7 +129,7 @@ def _total_designs(tasks: Sequence[TaskPlan]) -> Iterator[Design]:
 def _task_plan(task: str, runs: Sequence[CheckValues], detect: float, power: float) -> TaskPlan:
     first, last, table, (low, high) = runs[0], runs[-1], CaseTable(), scale_of(runs)
     meaning, epochs, width = last.scope.column.meaning, last.info.epochs, high - low
-    if len(runs) > 1 and (obstacle := last.obstacle(first)):
+    if len(runs) > 1 and (obstacle := last.why_incomparable(first)):
         raise VerdictError(f"{task}: the two runs cannot be compared, as {obstacle}.")
     if len(runs) > 1 and first.info.id == last.info.id:
         raise VerdictError(f"{task}: both pilots are the same run, which would hide the noise. Name it once.")

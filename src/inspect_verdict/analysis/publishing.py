@@ -90,7 +90,7 @@ def publish(
             f"Nothing was published, as the evidence is incomplete: {'; '.join(gaps[:3])}. "
             "`verdict gate` says what resolves it."
         )
-    named, figures, notes = _by_task(datasets, list(contender.tasks)), list[PublishedFigure](), list[str]()
+    named, figures, notes = _datasets_by_task(datasets, list(contender.tasks)), list[PublishedFigure](), list[str]()
     for task, headline in sorted(contender.tasks.items()):
         if is_advisory(loaded.policy, headline.info.task) and (headline.unmeasured or not headline.info.finished):
             notes.append(f"{task} is advisory and incomplete, so it is left out.")
@@ -107,7 +107,7 @@ def publish(
     draft = Publication(
         model=contender.name, decision=answer, digest=digest, policy_digest=policy_digest, figures=tuple(figures)
     )
-    section, results = _section(draft), dict(_results(figures, notes))
+    section, results = _card_section(draft), dict(_result_files(figures, notes))
     if folder is not None:
         model_card.write_folder(folder, section, results)
     address = model_card.open_pull_request(repo, section, results) if repo else None
@@ -115,7 +115,7 @@ def publish(
     return replace(draft, files={model_card.CARD: section, **results}, pull_request=address, notes=tuple(notes))
 
 
-def _by_task(datasets: Sequence[str], tasks: Sequence[str]) -> dict[str, HubDataset]:
+def _datasets_by_task(datasets: Sequence[str], tasks: Sequence[str]) -> dict[str, HubDataset]:
     found = {}
     for name, dataset in named_datasets(datasets).items():
         matching = [task for task in tasks if name in (None, task, task.rpartition("/")[2])]
@@ -164,7 +164,7 @@ def _code(text: str) -> str:
     return f"`{plain.strip()[:200] or '?'}`"
 
 
-def _section(publication: Publication) -> str:
+def _card_section(publication: Publication) -> str:
     lines = [model_card.START, "## Evaluation results", ""]
     lines += [
         "| Task | Check | Metric | Value | Interval | Cases | Dataset | Run on |",
@@ -200,7 +200,7 @@ def _section(publication: Publication) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _results(figures: Sequence[PublishedFigure], notes: list[str]) -> Iterator[tuple[str, str]]:
+def _result_files(figures: Sequence[PublishedFigure], notes: list[str]) -> Iterator[tuple[str, str]]:
     """A result file for each task's headline that a leaderboard can take. `notes` gains the reason for each other."""
     import yaml
     from huggingface_hub import EvalResultEntry, eval_result_entries_to_yaml

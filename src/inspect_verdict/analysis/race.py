@@ -23,6 +23,7 @@ class RaceResult:
 
     @classmethod
     def of(cls, report: Report, loaded: LoadedPolicy, contenders: Sequence[Contender]) -> "RaceResult":
+        """Verify the race in a report, if it holds one, and match its models to the `contenders`."""
         if (race := verify_race(report, loaded)) is None:
             return cls({})
         if race.choice is None:
@@ -37,13 +38,14 @@ class RaceResult:
             "case that did not run going either way, so they can be wide even for the winner. The choice rests on the "
             "race's own test, which is made for stopping early. To narrow the places, run the models on every case."
         )
-        return cls(entrants, next(iter(entrants)), _why(race), (note,))
+        return cls(entrants, next(iter(entrants)), _why_it_won(race), (note,))
 
     def place(self, model: str) -> int:
+        """A model's place in the race, from 0, or -1 if it was not in it."""
         return list(self.entrants).index(model) if model in self.entrants else -1
 
 
-def _why(race: Race) -> str:
+def _why_it_won(race: Race) -> str:
     best = f"within {race.margin:g} of the best" if race.margin else "the best"
     risk = f"with a risk of at most {percent(race.error)}"
     return f"it won a race that the logs bear out, so it is {best} on these {count(race.cases, 'case')}, {risk}"

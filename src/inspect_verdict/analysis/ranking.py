@@ -1,4 +1,4 @@
-"""Which model: the places that each may hold, and the one to choose."""
+"""Ranking models: the places that each may hold, and the one to choose."""
 
 from collections.abc import Iterator, Sequence
 from math import inf, isfinite
@@ -111,17 +111,17 @@ def rank(
     gated = baseline is not None or (gated and policy is not None)
     race = RaceResult.of(report, loaded, contenders)
     models = [
-        _after_race(_model(one, place, grid, ranks, gated), race, gated)
+        _after_race(_ranked_model(one, place, grid, ranks, gated), race, gated)
         for place, (one, ranks) in enumerate(zip(contenders, grid.ranks(), strict=True))
     ]
 
-    def standing(place: int) -> tuple[float, ...]:
+    def sort_key(place: int) -> tuple[float, ...]:
         stopped = race.place(models[place].model) if contenders[place].gaps else -1
         one, score = models[place], round(grid.score(place) or 0, 12)
         used = (inf if amount is None else amount for amount in (one.cost, one.tokens))
         return bool(contenders[place].gaps), stopped, one.value is None, -score, *used
 
-    order = sorted(range(len(models)), key=standing)
+    order = sorted(range(len(models)), key=sort_key)
     if race.winner and all(one.gaps for one in contenders):
         unmet = f"{race.winner} won the race, but the policy does not accept that run. Run it on every case"
         choice, why = (None, unmet) if gated else (race.winner, race.why)
@@ -151,7 +151,7 @@ def _grid(contenders: Sequence[Contender], policy: AcceptancePolicy) -> Grid:
     return Grid([TaskGrid.of(name, row, [not one.gaps for one in contenders]) for name, row in runs.items()])
 
 
-def _model(contender: Contender, place: int, grid: Grid, ranks: tuple[int, int], gated: bool) -> RankedModel:
+def _ranked_model(contender: Contender, place: int, grid: Grid, ranks: tuple[int, int], gated: bool) -> RankedModel:
     score, decision = grid.score(place), contender.decision
     answer = decision.decision if gated else None
     if contender.gaps and answer is not Answer.REJECT:
@@ -172,19 +172,19 @@ def _model(contender: Contender, place: int, grid: Grid, ranks: tuple[int, int],
         cost=cost,
         tokens=tokens,
         seconds=seconds,
-        tasks=tuple(_task(name, run, decision.policy) for name, run in sorted(contender.tasks.items())),
+        tasks=tuple(_task_figure(name, run, decision.policy) for name, run in sorted(contender.tasks.items())),
     )
 
 
 def _after_race(model: RankedModel, race: RaceResult, gated: bool) -> RankedModel:
-    """A model that a race stopped has no interval, as its results chose when. The winner lacks nothing by that."""
+    """A model's entry, allowing for a race that stopped it. It has no interval, as its results chose when to stop."""
     if (entrant := race.entrants.get(model.model)) is None or not model.missing:
         return model
     model = replace(model, interval=None, dropped_after=entrant.dropped_after, beaten_by=entrant.beaten_by)
     return replace(model, missing=(), decision=None, reason=None) if model.model == race.winner and not gated else model
 
 
-def _task(name: str, run: CheckValues, policy: AcceptancePolicy) -> TaskFigure:
+def _task_figure(name: str, run: CheckValues, policy: AcceptancePolicy) -> TaskFigure:
     own, advisory = run.measurement, is_advisory(policy, run.info.task)
     return TaskFigure(
         name,

@@ -1,4 +1,4 @@
-"""Since when: a figure over time, its lasting shifts, and the cases that broke or are flaky."""
+"""History: a figure over time, its lasting shifts, and the cases that broke or are flaky."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -42,7 +42,7 @@ class RunPoint(Struct, frozen=True):
 
 
 class Shift(Struct, frozen=True):
-    """The first run of a new level. `delta` is the move on the cases that were measured both before and after.
+    """A move to a new level, at its first `run`. `delta` is the move on the cases measured both before and after.
 
     `broke` are the cases that mostly passed before and mostly failed after, and `fixed` the reverse.
     """
@@ -136,7 +136,7 @@ def _alternating_settings(runs: Sequence[RunInfo]) -> set[tuple[str, str]]:
 
 
 class _SeriesBuilder:
-    """A series while its runs are read. It keeps numbers and not scorecards, so that a year of runs stays small."""
+    """Builds a series run by run. It keeps numbers and not scorecards, so that a year of runs stays small."""
 
     def __init__(self) -> None:
         self._table = CaseTable()
@@ -186,7 +186,7 @@ class _SeriesBuilder:
             model=model,
             metric=last.measurement.metric,
             better=last.measurement.better,
-            searched=not last.from_log and self._longest >= _FEWEST_RUNS,
+            searched=not last.from_log and self._longest_stretch >= _FEWEST_RUNS,
             points=tuple(self._points),
             changes=tuple(changes),
             blips=tuple(blips),
@@ -197,7 +197,7 @@ class _SeriesBuilder:
         )
 
     @property
-    def _longest(self) -> int:
+    def _longest_stretch(self) -> int:
         """The most runs under one grader that can be compared. A run whose cases are all new cannot be."""
         spans = pairwise([0, *self._restarts, len(self._searched)])
         return max(1 + sum(self._paired[start + 1 : stop]) for start, stop in spans)
@@ -227,7 +227,7 @@ class _SeriesBuilder:
             yield f"{last.logged_note}, so no change was looked for. {USE_THE_MEAN}"
         elif len(self._paired) > 1 and not any(self._paired):
             yield "No case is the same in two runs, so no change was looked for. Cases pair by their content."
-        elif self._longest < _FEWEST_RUNS:
+        elif self._longest_stretch < _FEWEST_RUNS:
             yield f"A lasting change takes {_FEWEST_RUNS} comparable runs to show. For two, use `verdict compare`."
         if partial := sum(bool(point.unmeasured) for point in self._points):
             skipped = len(self._points) - len(self._searched)
@@ -236,7 +236,7 @@ class _SeriesBuilder:
 
 
 def _setup_changes(before: CheckValues, after: CheckValues, same_cases: bool) -> Iterator[tuple[str, str]]:
-    if obstacle := after.obstacle(before):
+    if obstacle := after.why_incomparable(before):
         yield "grader", obstacle
     if before.info.model != after.info.model:
         yield "model", f"the model changed to {after.info.model}"

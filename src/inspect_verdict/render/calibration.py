@@ -14,6 +14,7 @@ _SHOWN = 10
 
 
 def calibration_text(found: Calibration) -> str:
+    """How far a judge agrees with the labels, and where it does not."""
     cells = found.confusion
     heading = f"{found.check} agrees with {found.agreed:,} of {count(found.compared, 'label')}"
     rows = [
@@ -52,6 +53,7 @@ def calibration_text(found: Calibration) -> str:
 
 
 def reliability_text(found: Reliability) -> str:
+    """How often a judge gives the same verdict again, and the cases on which it does not."""
     measured = count(found.stable + len(found.unstable), "case")
     lines = [
         style(one_line(f"{found.check} gave the same verdict every time on {found.stable:,} of {measured}"), bold=True),

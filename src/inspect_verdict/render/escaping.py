@@ -1,4 +1,4 @@
-"""Keeping text from users and models as text."""
+"""Escaping text from users and models, so that it stays text wherever it is shown."""
 
 import re
 
@@ -14,20 +14,20 @@ _UNSAFE_IN_JSON = re.compile(f"[<{_RAW_IN_JSON}]|{_CI_MARK}")
 
 
 def visible(text: str) -> str:
-    """`text` without credentials, and with each character that a terminal or parser would act on spelt out."""
+    """Remove credentials, and spell out each character that a terminal or a parser would act on."""
     return _UNSAFE.sub(lambda found: ascii(found[0])[1:-1], redact(text.replace("\r\n", "\n")))
 
 
 def for_terminal(text: str) -> str:
-    """`visible` text that is also no workflow command when a CI job prints it."""
+    """Make text `visible`, and break any workflow command that a CI job would obey on printing it."""
     return _CI_COMMAND.sub(lambda found: found[0] + "\\", visible(text))
 
 
 def one_line(text: str, length: int = 10_000) -> str:
-    """`for_terminal` text on a single line of at most `length` characters."""
+    """Escape text `for_terminal`, on a single line of at most `length` characters."""
     return clip(for_terminal(" ".join(text[: length * 4 + 400].split())), length)
 
 
 def inert_json(document: str) -> str:
-    """The same JSON value, spelt so that no terminal, CI runner or HTML parser acts on its strings."""
+    """Respell JSON so that no terminal, CI runner or HTML parser acts on its strings. Its value is the same."""
     return _UNSAFE_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", document)

@@ -19,7 +19,7 @@ _NAMED = 100
 
 
 def junit(outline: Outline) -> str:
-    """One test for the decision, and one for each check and slice. A case is no test: a policy may let it fail."""
+    """Draw an outline as one test for the decision and one for each check and slice. A case may fail, so is none."""
     root = Element("testsuites", name=f"verdict {outline.command}")
     suite = SubElement(root, "testsuite", name="verdict")
     runs = outline.runs if len(outline.runs) > 1 else {}

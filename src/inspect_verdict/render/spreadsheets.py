@@ -1,4 +1,4 @@
-"""Answers as a CSV to be labelled. It shows nothing of what any judge said."""
+"""Spreadsheets of answers for someone to label. They show nothing of what any judge said."""
 
 import csv
 import io
@@ -23,7 +23,7 @@ _FORMULA = tuple("=+-@\uff1d\uff0b\uff0d\uff20")
 
 
 def label_sheet(report: Report, size: int, seed: int, show: Sequence[str] = ()) -> tuple[bytes, int]:
-    """The sheet, and how many cases it holds. Each epoch of a case has a row, and each key in `show` a column."""
+    """A CSV of `size` random cases, and how many it holds. Each epoch has a row, and each key in `show` a column."""
     run = only_run(report)
     cases = draw_cases(run, seed, size)
     trials = list(with_fingerprints(report, run, cases))

@@ -1,2 +1,2 @@
+from .app import build_server as build_server
 from .root import Root as Root
-from .tools import build_server as build_server

@@ -1,4 +1,4 @@
-"""What each tool answers. Wherever `measured` is false, `passed` and `score` are null."""
+"""The replies of the gate, compare and case tools. Where `measured` is false, `passed` and `score` are null."""
 
 from collections.abc import Iterator
 from itertools import islice
@@ -9,12 +9,12 @@ from inspect_verdict.base import VerdictError, suggest
 from inspect_verdict.decide import Answer, CaseResult, Cause, Column, Comparison, Decision, Outcome, Scorecard
 from inspect_verdict.evidence import Attempt, Detail
 
-PAGE = 20
+_PAGE = 20
 _NOT_PASSED = (Outcome.FAILED, Outcome.UNMEASURED)
 
 
 def acceptance(decision: Decision, offset: int) -> dict[str, object]:
-    """The gate's own document, after its answer as one result and before a page of the cases that did not pass."""
+    """The gate's JSON document, with its answer in brief and one page of the cases that did not pass."""
     rates = [
         found.pass_rate
         for found in decision.measurements
@@ -25,12 +25,12 @@ def acceptance(decision: Decision, offset: int) -> dict[str, object]:
         **_answer(decision.decision, min(rates, default=None)),
         **asdict(decision.document()),
         "cases_not_passed": len(not_passed),
-        "cases": [_case(card, index) for card, index in islice(not_passed, offset, offset + PAGE)],
+        "cases": [_case(card, index) for card, index in islice(not_passed, offset, offset + _PAGE)],
     }
 
 
 def comparison(compared: Comparison) -> dict[str, object]:
-    """`score` is the worst change of any check."""
+    """The comparison's JSON document, with its answer in brief. `score` is the worst change of any check."""
     changes = [check.delta for check in compared.checks if check.comparable and check.delta is not None]
     return {**_answer(compared.decision, min(changes, default=None)), **asdict(compared.document())}
 

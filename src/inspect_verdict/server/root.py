@@ -25,6 +25,8 @@ def _file_stamps(files: Iterable[Path]) -> tuple[object, ...]:
 
 
 class Root:
+    """The folder within which the tools read. A path that leads outside it is refused."""
+
     def __init__(self, folder: Location) -> None:
         self.folder = Path(os.path.realpath(folder))
         if not self.folder.is_dir():
@@ -32,8 +34,8 @@ class Root:
         self._load = lru_cache(_CACHED_REPORTS)(lambda path, state: Report.load(path))
         self._decided: tuple[object, object, Decision] | None = None
 
-    def report(self, evidence: str, latest: bool) -> Report:
-        """The evidence. It is checked against the root on every call, and read again once any of its files changes."""
+    def report(self, evidence: str, latest: bool = False) -> Report:
+        """Load evidence. It is checked against the root on every call, and read again once a file of it changes."""
         path = self._checked_path(evidence)
         # Naming a report's index opens the files beside it.
         files = list(self._files(path.parent if path.name == INDEX and self._is_report_index(path) else path))
@@ -45,7 +47,7 @@ class Root:
         return dataclasses.replace(report, runs=tuple(map(self._without_outside_manifest, report.runs)))
 
     def decision(self, evidence: str, policy: str | None, latest: bool) -> Decision:
-        """The gate's decision. The last one is kept, since an agent asks about one case after another."""
+        """Gate the evidence. The last decision is kept, since an agent asks about one case after another."""
         rules, report = self.policy(policy), self.report(evidence, latest)
         # A waiver runs out at midnight.
         inputs = (report.runs, rules, _file_stamps(map(Path, rules.files)), datetime.now(UTC).date())
@@ -55,6 +57,7 @@ class Root:
         return decided[2]
 
     def policy(self, path: str | None, **flags: Any) -> AcceptancePolicy:
+        """Load a policy with these `flags`, and check every file that it names against the root."""
         given = {key: value for key, value in flags.items() if value is not None}
         policy = AcceptancePolicy.load(None if path is None else self._checked_path(path), **given)
         for named in policy.files:
@@ -62,7 +65,7 @@ class Root:
         return policy
 
     def _checked_path(self, name: str) -> Path:
-        """The same answer is given whether or not something exists outside, so that none is revealed."""
+        """A path inside the root. One outside is refused whether or not it exists, so that nothing is revealed."""
         if is_url(name):
             raise VerdictError(f"{name} is a URL. Only files in the server's root folder can be read.")
         path = self.folder / name
@@ -91,7 +94,7 @@ class Root:
                 pending += (self._checked_path(str(child)) for child in path.iterdir())
 
     def _without_outside_manifest(self, run: Run) -> Run:
-        """A log names its manifest, which a gate would open to put names to the cases that did not run."""
+        """The run without its manifest's path, if that is outside the root. A gate would open it for case ids."""
         stamp = run.info.manifest
         if stamp is None or (not is_url(stamp.path) and self._contains(stamp.path)):
             return run

@@ -17,7 +17,7 @@ _MOST_NOTES = 30
 
 
 def truncated(document: Mapping[str, object]) -> dict[str, Any]:
-    """`document` as JSON values of at most MOST_BYTES. `omitted` counts the items or characters cut, by place."""
+    """Cut `document` down to at most MOST_BYTES of JSON. `omitted` counts the items or characters cut, by place."""
     whole = msgspec.to_builtins(document, str_keys=True)
     for items, characters in _STEPS:
         omitted: dict[str, int] = {}

@@ -43,7 +43,7 @@ class MemberRow(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class VerdictView(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """`rows` are in reading order, the verdict's own first. `reliance` is empty when no policy was requested."""
+    """A verdict as `rows` in reading order, with its own first. `reliance` is empty with no policy."""
 
     conclusion: Conclusion
     withheld: bool = False
@@ -55,6 +55,7 @@ class VerdictView(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 def verdict_view(evaluation: Evaluation) -> VerdictView:
+    """Flatten a stored evaluation into rows."""
     verdict, reliance = evaluation.verdict, evaluation.reliance
     by = f" by {evaluation.policy.name}" if evaluation.policy else ""
     notes = (note for part in verdict.judgments() for note in _texts(part.metadata.get("observations")))
@@ -99,7 +100,7 @@ def _rows(plan: Plan, verdict: Verdict | None, above: Plan | None, path: str, de
         reasoning=judgment.reasoning if judgment is not None else "",
         requirement=own.text if own else "",
         advisory=plan.advisory,
-        notes=(*_place(plan, above), *(_measures(judgment) if judgment is not None else ())),
+        notes=(*_role_notes(plan, above), *(_result_notes(judgment) if judgment is not None else ())),
         rejected=f"rejected return: {original.status}. {original.reasoning}".strip() if original is not None else "",
     )
     if judgment is not None and plan.kind is Kind.JUDGE:
@@ -112,12 +113,12 @@ def _rows(plan: Plan, verdict: Verdict | None, above: Plan | None, path: str, de
 
 def _checks(judgment: Judgment, depth: int) -> Iterator[MemberRow]:
     for name, check in judgment.checks.items():
-        notes = tuple(_measures(check))
+        notes = tuple(_result_notes(check))
         yield MemberRow(depth=depth, name=name, path=None, status=check.status, reasoning=check.reasoning, notes=notes)
         yield from _checks(check, depth + 1)
 
 
-def _place(plan: Plan, above: Plan | None) -> Iterator[str]:
+def _role_notes(plan: Plan, above: Plan | None) -> Iterator[str]:
     if plan.voting:
         yield plan.voting.custom.name if plan.voting.custom else plan.voting.rule
     if plan.requirement and isinstance(plan.requirement.specification, Rfc2119):
@@ -130,7 +131,7 @@ def _place(plan: Plan, above: Plan | None) -> Iterator[str]:
         yield "final" if plan.until is Until.FINAL else f"until {plan.until}"
 
 
-def _measures(judgment: Judgment) -> Iterator[str]:
+def _result_notes(judgment: Judgment) -> Iterator[str]:
     if judgment.code:
         yield judgment.code
     if judgment.label and judgment.label != judgment.status:

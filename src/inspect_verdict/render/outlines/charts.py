@@ -63,14 +63,17 @@ class Axis(NamedTuple):
 
 
 def decimal(value: float | None) -> str:
+    """A figure to three decimals, or to one if it is large."""
     return "" if value is None else f"{value:.3f}" if abs(value) < 100 else f"{value:,.1f}"
 
 
 def interval_text(interval: tuple[float, float] | None) -> str:
+    """An interval, as `0.120 to 0.340`."""
     return " to ".join(map(decimal, interval or ()))
 
 
 def dollars(amount: float | None) -> str:
+    """An amount to the cent, or to two significant digits if it is smaller."""
     if amount is None:
         return ""
     return f"${amount:,.{max(2, 1 - floor(log10(amount))) if amount > 0 else 0}f}"

@@ -12,6 +12,7 @@ _BARS, _WIDTH, _LATEST = "▁▂▃▄▅▆▇█", 60, 5
 
 
 def history_outline(history: RunHistory) -> Outline:
+    """What every view says of a history."""
     conclusion, headline = _conclusion(history)
     ordered = sorted(history.series, key=lambda series: (not series.changes, not _reason_to_doubt(series)))
     return Outline(command="history", conclusion=conclusion, headline=headline, analysis=tuple(map(_section, ordered)))

@@ -8,6 +8,7 @@ from inspect_verdict.render.outlines.outline import AnalysisSection, Outline
 
 
 def plan_outline(plan: SamplePlan) -> Outline:
+    """What every view says of a plan."""
     several, rough = len(plan.tasks) > 1, any(task.too_small for task in plan.tasks)
     aim = f"to find a fall of {plan.detect:g}{' in each task' * several} with a chance of {percent(plan.power)}"
     designs = (

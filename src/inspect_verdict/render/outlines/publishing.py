@@ -8,6 +8,7 @@ from inspect_verdict.render.outlines.outline import AnalysisSection, Outline, fa
 
 
 def publication_outline(publication: Publication) -> Outline:
+    """What every view says of a publication."""
     rows = (
         {
             "task": one.task,

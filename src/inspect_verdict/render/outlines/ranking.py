@@ -18,6 +18,7 @@ _REASONS = 5
 
 
 def ranking_outline(ranking: Ranking) -> Outline:
+    """What every view says of a ranking."""
     models, tasks = ranking.models, sorted({task.task for one in ranking.models for task in one.tasks})
     first = next(task for one in models for task in one.tasks if not task.advisory)
     ranked = {task.task for one in models for task in one.tasks if not task.advisory}
