@@ -1,4 +1,4 @@
-"""Every other feature, at one size and at ten times that."""
+"""Reading and deciding as the evidence grows in each direction, at one size and at ten times that."""
 
 import json
 from collections.abc import Callable, Iterator
@@ -68,24 +68,8 @@ def policies() -> Iterator[Row]:
     yield _grown("`gate` 2,000 trials of a jury", 3, "seats", lambda n: _gate(_log(f"{n} seats.eval", 2000, seats=n)))
 
 
-def stored() -> Iterator[Row]:
-    commands: dict[str, Callable[[int], Command]] = {
-        "`gate` a report": lambda n: _gate(_report(n)),
-        "the same in Python": lambda n: python(
-            "from inspect_verdict import AcceptancePolicy, Report",
-            f"AcceptancePolicy(min_pass_rate=0).evaluate(Report.load({_report(n)!r})).assert_accepted()",
-        ),
-        "`gate --html`": lambda n: _gate(_report(n), "--html", "page.html"),
-        "`compare` two reports": lambda n: program("verdict", "compare", _report(n), _report(n, seed=1)),
-        "`verify`": lambda n: program("verdict", "verify", _report(n)),
-        "`show --case`": lambda n: program("verdict", "show", _report(n), "--case", "q77"),
-    }
-    for work, command in commands.items():
-        yield _grown(work, 10_000, "trials", command)
-
-
 def million() -> Iterator[Row]:
     yield _grown("`gate` a report", 100_000, "trials", lambda n: _gate(_report(n)))
 
 
-JOBS = (logs, policies, stored, million)
+JOBS = (logs, policies, million)
