@@ -1,5 +1,6 @@
 import asyncio
 import json
+import re
 import sys
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from inspect_verdict.evidence.store.writing import import_logs
 from inspect_verdict.server.app import build_server
 from inspect_verdict.server.root import Root
 from inspect_verdict.server.truncation import MOST_BYTES
-from tests.support import sample, timeless, write_log, write_rows
+from tests.support import ROOT, sample, timeless, write_log, write_rows
 
 UNMEASURED = {"measured": False, "passed": None, "score": None}
 
@@ -220,3 +221,17 @@ def test_a_case_follows_a_log_or_a_policy_that_changes_between_calls(call, root)
         (root / "p.toml").write_text(f"pass_at = {bar}")
         outcomes += [outcome(), outcome()]
     assert outcomes == ["failed"] * 2 + ["passed"] * 2 + ["failed"] * 2
+
+
+def test_the_call_in_the_docs_gives_the_reply_that_they_show(call, root):
+    write_log(root / "logs/run.json", "CI")
+    examples = re.findall(r"```json\n(.*)\n", (ROOT / "docs" / "mcp.md").read_text(encoding="utf-8"))
+    _, arguments, reply = map(json.loads, examples)
+    assert reply.items() <= call(**arguments).items()
+
+
+def test_a_waived_case_says_so(call, root):
+    write_log(root / "run.json", "CI")
+    (root / "policy.toml").write_text('[[waivers]]\ntask = "quiz"\ncase = "q1"\nreason = "the label is wrong"\n')
+    [result] = call("eval_case", evidence="run.json", case_id="q1", policy="policy.toml")["runs"][0]["results"]
+    assert (result["waived"], result["measured"], result["passed"]) == (True, False, None)

@@ -130,7 +130,7 @@ def _states_direction(wanted: CheckRequirement) -> bool:
 
 def _sensitivity(change: CheckChange) -> str:
     """A sentence on the size of change that a large p-value does not rule out."""
-    sources = count(change.sources, "source")
+    sources = count(change.sources, "case" if change.sources == change.paired else "source")
     if change.detectable is None:
         if change.measure == "mean" and not change.regressed + change.improved:
             return "no score changed."
