@@ -10,7 +10,6 @@ from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 from markupsafe import Markup
-from msgspec import Struct
 from msgspec.structs import astuple
 
 from inspect_verdict.base import count, natural
@@ -115,7 +114,7 @@ def _listing(cases: CaseList, outline: Outline) -> dict[str, Any]:
             }
             for place, finding in enumerate(outline.findings)
         ],
-        "runs": _all_visible(list(map(_run, cases.runs))),
+        "runs": _all_visible(msgspec.to_builtins(list(map(_run, cases.runs))), shown),
     }
 
 
@@ -134,15 +133,24 @@ def _numbered(items: Iterable[T]) -> dict[T, int]:
     return {item: number for number, item in enumerate(dict.fromkeys(items))}
 
 
-def _all_visible(value: Any) -> Any:
-    """A value in JSON's types, with every string made `visible`, so that none can be forgotten."""
-    if isinstance(value, str):
-        return visible(value)
-    if isinstance(value, Struct):
-        return _all_visible(msgspec.to_builtins(value))
-    if isinstance(value, dict):
-        return {visible(key): _all_visible(item) for key, item in value.items()}
-    return tuple(map(_all_visible, value)) if isinstance(value, list | tuple) else value
+def _all_visible(value: Any, shown: Callable[[str], str]) -> Any:
+    """JSON values with every string `shown`, so that none can be forgotten."""
+    if type(value) is dict:
+        return {shown(k): shown(v) if type(v) is str else _all_visible(v, shown) for k, v in value.items()}
+    if type(value) is list or type(value) is tuple:
+        return tuple([shown(item) if type(item) is str else _all_visible(item, shown) for item in value])
+    return value
+
+
+def _field_escaper() -> Callable[[Any], Any]:
+    """A function that makes all the text in a field `visible`. It is cached, since cases share most fields."""
+    shown = lru_cache(maxsize=4096)(visible)
+
+    @lru_cache(maxsize=4096, typed=True)
+    def escaped(value: Any) -> Any:
+        return visible(value) if type(value) is str else _all_visible(msgspec.to_builtins(value), shown)
+
+    return escaped
 
 
 def _case_json(place: int, view: CaseView, facets: Facets | None, escaped: Callable[[Any], Any]) -> bytes:
@@ -167,8 +175,7 @@ def _cases_to_carry(cases: CaseList) -> list[int]:
 
 def _texts(cases: CaseList) -> Iterator[bytes]:
     """Each case that fits, as JSON: its place in the list, its sides and, if it did not pass, its facets."""
-    # Most of a case's fields, such as its scores, are the same as another's.
-    escaped = lru_cache(maxsize=4096, typed=True)(_all_visible)
+    escaped = _field_escaper()
     wanted, room, size = _cases_to_carry(cases), TEXT_BYTES, 20
     while wanted:
         batch, wanted, read = wanted[:size], wanted[size:], 1
