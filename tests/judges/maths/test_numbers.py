@@ -310,6 +310,9 @@ def test_a_number_spelt_out_after_the_last_digits_is_a_candidate_too(judged, out
         ("> 5", "5", None),
         ("Anything but 5", "5", False),
         ("$5 per hour", "5 dollars", True),
+        ("It is $10\\%$.", "10%", True),
+        ("\\boxed{15}", "15 cm", True),
+        ("The length is $15 \\text{ cm}$.", "15 cm", True),
         ("5°C", "5 Celsius", True),
     ],
 )

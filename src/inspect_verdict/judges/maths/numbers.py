@@ -201,7 +201,8 @@ def _numbers_in_last_sentence(text: str) -> list[WrittenNumber]:
                 return [WrittenNumber(found[-1].written, None, Doubt.UNSETTLED)]
             # "The sum of 91 and 13 is 104."
             result = _RESULT.search(sentence[-100:])
-            closing = [number for number in numbers_in(result[1]) if number in found] if result else []
+            results = numbers_in(result[1]) if result else []
+            closing = [number for number in found if number in results]
             return list(dict.fromkeys((closing or found) + noted))
     return noted
 

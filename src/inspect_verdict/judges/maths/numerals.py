@@ -75,6 +75,7 @@ _SPELLED = re.compile(rf"(?ai)\b(?:(?:{_TENS})[- ](?:{_UNITS})|{_ONE}|(?!one)(?:
 _UNIT_WORDS = re.compile(r"(?i)[ -](?!(?:left|remain\w*|in|total|each|more|now|altogether)\b)([a-z]+)(?: ([a-z]+))?")
 _JOINED_UNIT = re.compile(r"( ?\u00b0[CF]|[A-Za-z]+)")
 _UNIT_SIGNS = {"$": "dollar", "€": "euro", "£": "pound", "%": "percent"}
+_CLOSING_DOLLAR = re.compile(r"\$(?!\d)")
 _NEAR = 40
 _MOST_DIGITS = 4_000
 _MOST_NUMBERS = 200
@@ -152,7 +153,9 @@ def _read(number: re.Match[str]) -> WrittenNumber:
     units = [word.lower().removesuffix("s") for word in (words.groups() if words else ()) if word]
     signs = [unit for sign, unit in _UNIT_SIGNS.items() if sign in text[max(start - 1, 0) : end + 1]]
     joined = _JOINED_UNIT.match(text, end)
-    measure = measure_of([joined[1].strip()] if joined else signs + units)
+    # Between two dollar signs a number is set as a formula, and is no sum of money.
+    symbols = [unit for unit in signs if unit != "dollar" or not _CLOSING_DOLLAR.search(text, end, end + _NEAR)]
+    measure = measure_of([joined[1].strip()] if joined else symbols + units)
     units += signs
     if limit := _LIMITED.search(text, near, start):
         return WrittenNumber(limit[0] + written, value, Doubt.LIMIT, tuple(units), measure)
