@@ -75,8 +75,8 @@ def test_the_json_of_a_result_and_of_a_failure_each_fit_their_own_schema(verdict
     log("run", "CCCI")
     jsonschema.validate(verdict(name, *COMMANDS[name], "--json").json, verdict("schema", schema).json)
     failure = verdict(name, *COMMANDS[name], "--json", "--policy", "absent.toml").json
-    jsonschema.validate(failure, verdict("schema", "error").json)
-    assert (failure["code"], "absent.toml" in failure["message"], "decision" in failure) == ("bad_input", True, False)
+    jsonschema.validate(failure, verdict("schema", "decision").json)
+    assert (failure["decision"], failure["findings"][0]["code"]) == ("indeterminate", "bad_input")
 
 
 def test_a_suites_table_names_a_figure_by_its_metric(verdict):

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 import msgspec
-from msgspec import Struct
 
 from inspect_verdict.base import VerdictError
 from inspect_verdict.cli.destinations import FORMATS, STDOUT, Destination, check_all, named_in
@@ -30,18 +29,6 @@ _HELP = {
 _DECIDING = ("gate", "compare", "run", "check")
 _ANALYSING = ("rank", "history", "plan", "publish")
 _JSON = Destination("output", STDOUT)
-
-
-class ErrorDocument(Struct, frozen=True, kw_only=True):
-    """What `--json` prints when a command that makes no decision fails.
-
-    `code` is `bad_input`, `bad_usage`, `interrupted` or `crash`.
-    """
-
-    schema: str = "inspect-verdict.error/v1"
-    exit_code: int = 2
-    code: str
-    message: str
 
 
 def output_options(command: F) -> F:
@@ -128,9 +115,7 @@ def _texts(
 
 
 def _failure(format: str, command: str, code: str, message: str) -> str:
-    """A failure in one format. From a command that decides, it is an indeterminate decision with one finding."""
-    if format == "output" and command not in _DECIDING:
-        return _json(ErrorDocument(code=code, message=message))
+    """A failure in one format. As JSON it is always an indeterminate decision with one finding."""
     from inspect_verdict.decide import (
         COMPARISON_SCHEMA,
         DECISION_SCHEMA,

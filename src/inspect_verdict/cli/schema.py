@@ -19,7 +19,6 @@ MODELS = {
     "plan": ("analysis", "SamplePlan"),
     "publication": ("analysis", "Publication"),
     "race": ("decide", "Race"),
-    "error": ("cli.output", "ErrorDocument"),
 }
 
 

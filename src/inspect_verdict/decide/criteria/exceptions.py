@@ -34,7 +34,7 @@ def _amended(card: Scorecard) -> Iterator[Finding]:
             scores = [(a.case_id, score) for a in card.run.attempts if (score := column.reader.score(a.result))]
             for label, word in ((True, "pass"), (False, "fail")):
                 if cases := dict.fromkeys(case for case, score in scores if score.label is label):
-                    problem = f"a label overrules the judge with {word} on {count(len(cases), 'case')}"
+                    problem = f"a label of {word} stands in for the judge's verdict on {count(len(cases), 'case')}"
                     yield note("overruled", problem, cases=cases)
             if card.policy.accept_edits and (cases := dict.fromkeys(case for case, score in scores if score.edited)):
                 problem = f"{count(len(cases), 'case')} with an edited score, which the policy accepts"
