@@ -18,7 +18,7 @@ def test_each_judge_is_documented_with_its_own_options_and_defaults(name):
     shown = [
         option.name if option.default is option.empty else f"{option.name}={option.default!r}"
         for option in options
-        if option.kind is not option.KEYWORD_ONLY
+        if option.kind is option.POSITIONAL_OR_KEYWORD
     ]
     documented = re.search(rf"`{name}\((.*?)\)`", PAGE)[1]
     assert re.fullmatch(re.escape(documented).replace(r"\.\.\.", ".*"), ", ".join(shown))

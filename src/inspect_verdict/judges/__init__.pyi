@@ -17,6 +17,7 @@ from .graded import rubric as rubric
 from .maths.formulas import math as math
 from .maths.numbers import numeric as numeric
 from .maths.targets import judge_for_target as judge_for_target
+from .options import option_types as option_types
 from .preference import ORDERS as ORDERS
 from .preference import pairwise as pairwise
 from .replies import is_copied as is_copied

@@ -1,12 +1,12 @@
 """Judges that ask a model."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Unpack
 
 from msgspec import Meta
 
 from inspect_verdict.base import VerdictError
 from inspect_verdict.judges import prompts
-from inspect_verdict.judges.grading import UNCLEAR, AllowedVerdict, GraderQuestion, pass_or_fail
+from inspect_verdict.judges.grading import UNCLEAR, AllowedVerdict, GraderOptions, GraderQuestion, pass_or_fail
 from inspect_verdict.judges.options import Positive, Text, Texts, as_list, validate_options
 from inspect_verdict.judging import GRADER_ROLE, Code, Description, Judge, Judgment, Status, Trial
 
@@ -15,25 +15,15 @@ _NO_CRITERIA = "There are no criteria: give the judge some, or the case a `rubri
 
 
 @validate_options
-def rubric(
-    criteria: Texts | None = None,
-    *,
-    role: Text = GRADER_ROLE,
-    timeout: Positive | None = None,
-    max_tokens: Positive | None = None,
-    structured: bool = True,
-) -> Judge:
+def rubric(criteria: Texts | None = None, **options: Unpack[GraderOptions]) -> Judge:
     """Passes when the grader finds that the answer meets every criterion.
 
     Args:
         criteria: What must hold. By default the judge's requirement, or the case's `rubric` metadata.
-        role: The model role to call.
-        timeout: Seconds for a call.
-        max_tokens: The limit on the reply.
-        structured: Whether the provider is asked to enforce the reply's schema.
+        **options: How the grader is called: `role`, `timeout`, `max_tokens` and `structured`.
     """
     task = "Decide whether the answer meets these criteria, and judge nothing else about it."
-    grading = GraderQuestion(task, _CRITERIA, role, timeout, max_tokens, structured, scored=True)
+    grading = GraderQuestion(task, _CRITERIA, scored=True, **options)
 
     async def judge(trial: Trial) -> Judgment:
         if not (wanted := _criteria(criteria, trial)):
@@ -81,29 +71,20 @@ def agent_judge(
 
 @validate_options
 def classify(
-    question: Text,
-    labels: dict[Text, Literal["pass", "fail", "abstain"]],
-    *,
-    role: Text = GRADER_ROLE,
-    timeout: Positive | None = None,
-    max_tokens: Positive | None = None,
-    structured: bool = True,
+    question: Text, labels: dict[Text, Literal["pass", "fail", "abstain"]], **options: Unpack[GraderOptions]
 ) -> Judge:
     """Passes when the grader gives the answer a label that stands for a pass.
 
     Args:
         question: What the grader is asked about the answer.
         labels: Each word that it may reply, with the status that it stands for.
-        role: The model role to call.
-        timeout: Seconds for a call.
-        max_tokens: The limit on the reply.
-        structured: Whether the provider is asked to enforce the reply's schema.
+        **options: How the grader is called: `role`, `timeout`, `max_tokens` and `structured`.
     """
-    options = {label.strip().lower(): AllowedVerdict(Status(status)) for label, status in labels.items()}
-    if len(options) < len(labels) or not {"pass", "fail"} <= set(labels.values()):
+    verdicts = {label.strip().lower(): AllowedVerdict(Status(status)) for label, status in labels.items()}
+    if len(verdicts) < len(labels) or not {"pass", "fail"} <= set(labels.values()):
         raise VerdictError("classify: give distinct labels, at least one that passes and one that fails.")
     task = f"Answer this about the answer: {question}"
-    grading = GraderQuestion(task, {**UNCLEAR, **options}, role, timeout, max_tokens, structured)
+    grading = GraderQuestion(task, {**UNCLEAR, **verdicts}, **options)
 
     async def judge(trial: Trial) -> Judgment:
         return await _grade_answer(grading, trial)
@@ -112,28 +93,19 @@ def classify(
 
 
 @validate_options
-def correctness(
-    *,
-    role: Text = GRADER_ROLE,
-    timeout: Positive | None = None,
-    max_tokens: Positive | None = None,
-    structured: bool = True,
-) -> Judge:
+def correctness(**options: Unpack[GraderOptions]) -> Judge:
     """Passes when the answer agrees with a target or, for a case with none, does what the question asked.
 
     Args:
-        role: The model role to call.
-        timeout: Seconds for a call.
-        max_tokens: The limit on the reply.
-        structured: Whether the provider is asked to enforce the reply's schema.
+        **options: How the grader is called: `role`, `timeout`, `max_tokens` and `structured`.
     """
     task = (
         "Decide whether the answer is correct. If there is a reference, take it as true: the answer must agree with "
         "it in substance, in any wording. If there are several, one is enough. With no reference, decide whether the "
         "answer rightly does what the question asked. A refusal, or a list of guesses, is not correct."
     )
-    options = pass_or_fail("the answer is correct", "it is wrong, incomplete or contradicts itself")
-    grading = GraderQuestion(task, options, role, timeout, max_tokens, structured)
+    verdicts = pass_or_fail("the answer is correct", "it is wrong, incomplete or contradicts itself")
+    grading = GraderQuestion(task, verdicts, **options)
 
     async def judge(trial: Trial) -> Judgment:
         return await _grade_answer(grading, trial)
@@ -142,75 +114,48 @@ def correctness(
 
 
 @validate_options
-def faithfulness(
-    *,
-    role: Text = GRADER_ROLE,
-    timeout: Positive | None = None,
-    max_tokens: Positive | None = None,
-    structured: bool = True,
-) -> Judge:
+def faithfulness(**options: Unpack[GraderOptions]) -> Judge:
     """Passes when the context supports every claim in the answer.
 
     Args:
-        role: The model role to call.
-        timeout: Seconds for a call.
-        max_tokens: The limit on the reply.
-        structured: Whether the provider is asked to enforce the reply's schema.
+        **options: How the grader is called: `role`, `timeout`, `max_tokens` and `structured`.
     """
     task = (
         "Decide whether the context supports every claim in the answer. Use the context alone: a claim that is true, "
         "but that the context neither states nor implies, is unsupported. An apology or a caveat excuses no claim."
     )
-    options = pass_or_fail("the context supports every claim", "any claim is unsupported or contradicted")
-    grading = GraderQuestion(task, options, role, timeout, max_tokens, structured)
+    verdicts = pass_or_fail("the context supports every claim", "any claim is unsupported or contradicted")
+    grading = GraderQuestion(task, verdicts, **options)
     return _context_judge(grading.describe("faithfulness"), grading, with_answer=True)
 
 
 @validate_options
-def hallucination(
-    *,
-    role: Text = GRADER_ROLE,
-    timeout: Positive | None = None,
-    max_tokens: Positive | None = None,
-    structured: bool = True,
-) -> Judge:
+def hallucination(**options: Unpack[GraderOptions]) -> Judge:
     """Passes when the answer invents nothing. Unlike `faithfulness`, it allows common knowledge.
 
     Args:
-        role: The model role to call.
-        timeout: Seconds for a call.
-        max_tokens: The limit on the reply.
-        structured: Whether the provider is asked to enforce the reply's schema.
+        **options: How the grader is called: `role`, `timeout`, `max_tokens` and `structured`.
     """
     task = (
         "Decide whether the answer invents anything: a statement that contradicts the context, or a specific name, "
         "figure, date, quotation or source that the context does not give. Common knowledge is not invention, and nor "
         "is declining to answer. An apology or a caveat excuses no statement."
     )
-    options = pass_or_fail("nothing is invented", "anything is invented")
-    grading = GraderQuestion(task, options, role, timeout, max_tokens, structured)
+    verdicts = pass_or_fail("nothing is invented", "anything is invented")
+    grading = GraderQuestion(task, verdicts, **options)
     return _context_judge(grading.describe("hallucination"), grading, with_answer=True)
 
 
 @validate_options
-def context_relevance(
-    *,
-    role: Text = GRADER_ROLE,
-    timeout: Positive | None = None,
-    max_tokens: Positive | None = None,
-    structured: bool = True,
-) -> Judge:
+def context_relevance(**options: Unpack[GraderOptions]) -> Judge:
     """Passes when the context helps to answer its question. The grader does not see the answer.
 
     Args:
-        role: The model role to call.
-        timeout: Seconds for a call.
-        max_tokens: The limit on the reply.
-        structured: Whether the provider is asked to enforce the reply's schema.
+        **options: How the grader is called: `role`, `timeout`, `max_tokens` and `structured`.
     """
     task = "Decide whether the context helps to answer the question. A shared topic is not enough."
-    options = pass_or_fail("the context helps to answer the question", "it does not")
-    grading = GraderQuestion(task, options, role, timeout, max_tokens, structured)
+    verdicts = pass_or_fail("the context helps to answer the question", "it does not")
+    grading = GraderQuestion(task, verdicts, **options)
     return _context_judge(grading.describe("context_relevance"), grading, with_answer=False)
 
 

@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypedDict
 
 from msgspec import Meta, defstruct
 from msgspec.structs import replace
 
 from inspect_verdict.base import clip, digest_of, redact
 from inspect_verdict.judges import prompts
+from inspect_verdict.judges.options import Positive, Text
 from inspect_verdict.judges.replies import UnreadableReply, read_reply
 from inspect_verdict.judging import (
+    GRADER_ROLE,
     Category,
     Code,
     Description,
@@ -56,22 +58,38 @@ def pass_or_fail(passes: str, fails: str) -> dict[str, AllowedVerdict]:
     }
 
 
+class GraderOptions(TypedDict, total=False):
+    """How a model judge calls its grader.
+
+    Args:
+        role: The model role to call.
+        timeout: Seconds for a call.
+        max_tokens: The limit on the reply.
+        structured: Whether the provider is asked to enforce the reply's schema.
+    """
+
+    role: Text
+    timeout: Positive | None
+    max_tokens: Positive | None
+    structured: bool
+
+
 @dataclass(frozen=True)
 class GraderQuestion:
     """A question for a grader: what is asked, what may be answered, and of which model role."""
 
     task: str
-    options: Mapping[str, AllowedVerdict]
-    role: str
-    timeout: int | None
-    max_tokens: int | None
+    verdicts: Mapping[str, AllowedVerdict]
+    role: str = GRADER_ROLE
+    timeout: int | None = None
+    max_tokens: int | None = None
     structured: bool = True
     scored: bool = False
     turns: int = 0
 
     @property
     def schema(self) -> dict[str, Any]:
-        return prompts.reply_schema({word: option.meaning for word, option in self.options.items()}, self.scored)
+        return prompts.reply_schema({word: option.meaning for word, option in self.verdicts.items()}, self.scored)
 
     def describe(self, name: str, **options: object) -> Description:
         """Describe the judge, with a digest of its prompt, so that no rewording can pass for the same grader."""
@@ -91,19 +109,19 @@ class GraderQuestion:
         problem = reply.problem
         if problem is None:
             try:
-                answer = read_reply(reply.text, _reply_type(tuple(self.options)), judged=shown.values())
+                answer = read_reply(reply.text, _reply_type(tuple(self.verdicts)), judged=shown.values())
                 return replace(self._judgment(answer), invocations=(reply.invocation,))
             except UnreadableReply as error:
                 problem = f"The grader's reply is unreadable: {clip(str(error), 300)}."
         return Judgment.error(problem, invocations=(with_reply(reply, _MAX_STORED_REPLY),))
 
     def _judgment(self, answer: Any) -> Judgment:
-        status = self.options[answer.verdict].status
+        status = self.verdicts[answer.verdict].status
         score = answer.score
         if score is not None and ((status is Status.PASS and score < 0.5) or (status is Status.FAIL and score == 1)):
             raise UnreadableReply(f"the verdict {answer.verdict!r} contradicts the score {score:g}")
         number = Number(score, better="higher") if self.scored and score is not None else None
-        finding = Finding(None, number, Category(answer.verdict, tuple(self.options)))
+        finding = Finding(None, number, Category(answer.verdict, tuple(self.verdicts)))
         support = None if answer.confidence is None else Support("category", answer.confidence)
         reasoning = clip(answer.reasoning.strip(), _MAX_STORED_REPLY) or "The grader gave no reason."
         return Judgment(status, reasoning, finding, support)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from functools import wraps
 from inspect import signature
-from typing import Annotated, ParamSpec, TypeVar, get_type_hints
+from typing import Annotated, Any, ParamSpec, TypeVar, get_args, get_type_hints
 
 import msgspec
 from msgspec import Meta
@@ -27,24 +27,33 @@ def validate_options(factory: Callable[P, T]) -> Callable[P, T]:
 
     @wraps(factory)
     def create(*args: P.args, **kwargs: P.kwargs) -> T:
-        name, parameters = factory.__name__, signature(factory)
-        for option in kwargs.keys() - parameters.parameters.keys():
-            raise VerdictError(f"{name} has no option {option!r}. {suggest(option, parameters.parameters)}")
+        name, types = factory.__name__, option_types(factory)
+        for option in kwargs.keys() - types.keys():
+            raise VerdictError(f"{name} has no option {option!r}. {suggest(option, types)}")
         try:
-            bound = parameters.bind(*args, **kwargs)
+            signature(factory).bind(*args, **kwargs)
         except TypeError as error:
             raise VerdictError(f"{name}: {error}.") from error
-        hints = get_type_hints(factory, include_extras=True)
-        for option, value in bound.arguments.items():
+        options = dict(zip(types, args, strict=False)) | kwargs
+        for option, value in options.items():
             try:
-                plain = msgspec.to_builtins(value, enc_hook=_path)
-                bound.arguments[option] = msgspec.convert(plain, hints[option])
+                options[option] = msgspec.convert(msgspec.to_builtins(value, enc_hook=_path), types[option])
             except (msgspec.ValidationError, TypeError) as error:
                 problem = "It may not be blank" if "matching regex" in str(error) else error
                 raise VerdictError(f"{name}: {option} cannot be {value!r}. {problem}.") from error
-        return factory(*bound.args, **bound.kwargs)
+        build: Callable[..., T] = factory
+        return build(**options)
 
     return create
+
+
+def option_types(factory: Callable[..., object]) -> dict[str, Any]:
+    """Give the type of each option of a judge's factory, including those behind `**options: Unpack[...]`."""
+    types = get_type_hints(factory, include_extras=True)
+    del types["return"]
+    for shared in get_args(types.pop("options", None)):
+        types |= get_type_hints(shared, include_extras=True)
+    return types
 
 
 def _path(value: object) -> str:

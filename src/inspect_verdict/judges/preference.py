@@ -2,12 +2,12 @@
 
 from collections import Counter
 from dataclasses import replace
-from typing import Literal
+from typing import Literal, Unpack
 
 from inspect_verdict.judges import prompts
-from inspect_verdict.judges.grading import UNCLEAR, AllowedVerdict, GraderQuestion
-from inspect_verdict.judges.options import Positive, Text, validate_options
-from inspect_verdict.judging import GRADER_ROLE, Category, Code, Finding, Judge, Judgment, Status, Trial, answer_of
+from inspect_verdict.judges.grading import UNCLEAR, AllowedVerdict, GraderOptions, GraderQuestion
+from inspect_verdict.judges.options import Text, validate_options
+from inspect_verdict.judging import Category, Code, Finding, Judge, Judgment, Status, Trial, answer_of
 
 ORDERS = {"output_first": ("first", "second"), "output_second": ("second", "first")}
 """Each child check, with the place of the output and then of the baseline. Its label is the place that won."""
@@ -19,11 +19,7 @@ def pairwise(
     baseline: Text | None = None,
     criteria: Text = "It does what the question asks, more correctly and more helpfully.",
     tie: Literal["pass", "fail", "abstain"] = "abstain",
-    *,
-    role: Text = GRADER_ROLE,
-    timeout: Positive | None = None,
-    max_tokens: Positive | None = None,
-    structured: bool = True,
+    **options: Unpack[GraderOptions],
 ) -> Judge:
     """Passes when the grader prefers the output to a baseline in both orders. If the order decides, it abstains.
 
@@ -31,20 +27,17 @@ def pairwise(
         baseline: The metadata key that holds the other answer. By default, that is the case's target.
         criteria: What makes an answer better.
         tie: The status when the two are equally good.
-        role: The model role to call.
-        timeout: Seconds for a call.
-        max_tokens: The limit on the reply.
-        structured: Whether the provider is asked to enforce the reply's schema.
+        **options: How the grader is called: `role`, `timeout`, `max_tokens` and `structured`.
     """
 
-    def options(output: str) -> dict[str, AllowedVerdict]:
+    def verdicts(output: str) -> dict[str, AllowedVerdict]:
         places = {
             place: AllowedVerdict(Status.PASS if place == output else Status.FAIL, f"if the {place} answer is better")
             for place in ("first", "second")
         }
         return {**places, "tie": AllowedVerdict(Status(tie), "if they are equally good"), **UNCLEAR}
 
-    grading = GraderQuestion(f"{_TASK}\n\n{criteria}", options("first"), role, timeout, max_tokens, structured)
+    grading = GraderQuestion(f"{_TASK}\n\n{criteria}", verdicts("first"), **options)
 
     async def judge(trial: Trial) -> Judgment:
         case = trial.case
@@ -61,7 +54,7 @@ def pairwise(
         checks = {}
         for order, (ours, theirs) in ORDERS.items():
             answers = dict(sorted({f"{ours}_answer": trial.output, f"{theirs}_answer": other}.items()))
-            checks[order] = await replace(grading, options=options(ours)).ask(trial, shared | answers)
+            checks[order] = await replace(grading, verdicts=verdicts(ours)).ask(trial, shared | answers)
         return _combine(checks)
 
     return Judge(grading.describe("pairwise", baseline=baseline, criteria=criteria, tie=tie), judge)

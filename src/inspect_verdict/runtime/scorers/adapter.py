@@ -1,6 +1,5 @@
 """The one adapter from a judge, a jury or a plain function to an Inspect scorer."""
 
-import inspect
 from contextlib import suppress
 from functools import partial
 from typing import Any
@@ -44,7 +43,7 @@ def _ready_options(jury: Jury) -> dict[str, Any] | None:
     if plan.name not in NAMES or plan.judge is None:
         return None
     factory = getattr(judges, plan.name)
-    options = {key: value for key, value in plan.judge.options.items() if key in inspect.signature(factory).parameters}
+    options = {key: value for key, value in plan.judge.options.items() if key in judges.option_types(factory)}
     with suppress(TypeError, ValueError):
         # A stored option has lost any credential, and a judge must not be swapped for one built without it.
         if as_jury(factory(**options)).plan == plan and REDACTED not in str(options):

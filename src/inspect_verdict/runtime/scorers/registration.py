@@ -14,7 +14,7 @@ from inspect_verdict import judges
 MARKER_OPTION = "inspect_verdict"
 """The option by which a log's header shows that a scorer is ours. `READY_MADE` means that the others rebuild it."""
 READY_MADE = "ready-made"
-_NOT_JUDGES = {"ORDERS", "check_assertions", "is_copied", "judge_for_target"}
+_NOT_JUDGES = {"ORDERS", "check_assertions", "is_copied", "judge_for_target", "option_types"}
 NAMES = tuple(name for name in judges.__all__ if name not in _NOT_JUDGES)
 CUSTOM_SCORERS: dict[str, dict[str, Callable[[], Scorer]]] = defaultdict(dict)
 """What `as_scorer` has made in this process, by name and mark."""
