@@ -74,3 +74,10 @@ def test_the_pairwise_judge_shows_its_order_bias_even_where_it_abstained(tmp_pat
     found = calibrate(Report.load(log.location), write_rows(tmp_path / "l.jsonl", [{"id": "plain", "label": "pass"}]))
     bias = found.order_bias
     assert (found.judged, bias.consistent, bias.first_won, bias.second_won) == (2, 2, 1, 0)
+
+
+def test_a_table_of_tests_is_a_task_whose_judge_can_be_repeated(verdict, tmp_path):
+    (tmp_path / "tests.csv").write_text("question,must_contain\nSay one,one\nSay two,three\n")
+    (tmp_path / "bot.py").write_text("def answer(question):\n    return question\n")
+    assert verdict("run", tmp_path / "tests.csv", "--app", f"{tmp_path}/bot.py:answer", "--report", "run").code == 1
+    assert "every time on 2 of 2 cases" in verdict("reliability", "run", "--task", tmp_path / "tests.csv").out

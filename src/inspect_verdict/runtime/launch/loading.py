@@ -32,7 +32,7 @@ def load_tasks(task: Any, arguments: dict[str, Any]) -> list[Task]:
     if callable(task):
         return [task(**arguments)]
     if is_cases_file(task):
-        return [assertions(os.fspath(task), **_accepted_arguments(assertions, arguments))]
+        return [assertions(**_accepted_arguments(assertions, {**arguments, "cases": os.fspath(task)}))]
     found = tasks_in(str(task or ""))
     if not found:
         try:
