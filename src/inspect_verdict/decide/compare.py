@@ -9,7 +9,7 @@ from inspect_verdict.decide.criteria.comparable import cases_paired, checks_comp
 from inspect_verdict.decide.criteria.complete import runs_present
 from inspect_verdict.decide.criteria.coverage import Coverage
 from inspect_verdict.decide.criteria.exceptions import amendments, waivers
-from inspect_verdict.decide.criteria.regression import no_regression, within_margin
+from inspect_verdict.decide.criteria.regression import no_regressions, within_margin
 from inspect_verdict.decide.criteria.risk import Risk, Risks, margin_confidence
 from inspect_verdict.decide.criteria.suite import is_advisory, runs_that_count, task_not_listed, tasks_match
 from inspect_verdict.decide.decision import Comparison
@@ -117,10 +117,8 @@ def _assess_pair(pair: PairedRuns, risk: Risk, stop: VerifiedStop | None, gated:
         if scope.margin is not None:
             hidden = pair.pairing.unnamed + (0 if scope.name == "all" else untagged[scope.check])
             changes = list(within_margin(scope, scope.margin, risk, hidden, all_met([paired]), bool(stop)))
-        elif rules.decides and scope.names_logged and not scope.compares_rate:
-            changes = list(within_margin(scope, 0.0, risk, 0, all_met([paired]), bool(stop)))
         else:
-            changes = [no_regression(scope)] if rules.decides else []
+            changes = list(no_regressions(scope, all_met([paired]) and not stop)) if rules.decides else []
         changes = stop.settle(scope.subject, changes) if stop and changes else changes
         yield from (undecided_if(not all_met([whole, paired]), change) for change in changes)
 

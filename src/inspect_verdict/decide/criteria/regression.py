@@ -12,7 +12,18 @@ from inspect_verdict.decide.scorecard.outcomes import Cause
 from inspect_verdict.decide.scorecard.paired import PairedScope
 
 
-def no_regression(scope: PairedScope) -> Assessment:
+def no_regressions(scope: PairedScope, sufficient: bool) -> Iterator[Assessment]:
+    """Assess a scope that has no margin: no case may get worse, nor a logged metric that the policy names."""
+    if scope.compares_cases:
+        yield _no_case_worse(scope)
+    if scope.names_logged:
+        metric, rises = logged_change(scope), scope.after.meaning.figure_better == "lower"
+        yield Threshold(metric, 0.0, None, "the margin of 0", rises).assess(
+            scope.subject, sufficient, ("regression", "no_pairs"), lambda: (row.case.id for row in scope.moved[0])
+        )
+
+
+def _no_case_worse(scope: PairedScope) -> Assessment:
     """Assess whether any case got worse.
 
     A slice's regressions are also those of all cases, so only those get a finding.

@@ -93,7 +93,7 @@ class PairedScope:
 
     @property
     def compares_rate(self) -> bool:
-        if self.names_logged and self.limits.min_pass_rate is None:
+        if self.names_logged and self.after.requirement.min_pass_rate is None:
             return False
         return self.has_pass_mark and (self.limits.min_pass_rate is not None or not self.compares_mean)
 
@@ -105,6 +105,12 @@ class PairedScope:
         return (
             not self.after.from_log and own_figure if self.after.requirement.bounds_figure else not self.has_pass_mark
         )
+
+    @property
+    def compares_cases(self) -> bool:
+        """Whether one regressed case counts where there is no margin. It does unless only a logged metric is gated."""
+        gates_cases = self.limits.min_pass_rate is not None or self.limits.bounds_mean
+        return not self.names_logged or (self.has_pass_mark and gates_cases)
 
     @property
     def margins(self) -> int:

@@ -201,7 +201,7 @@ class RegressionWatch(Watch):
     def __init__(self, scope: Scope, paired: PairedScope) -> None:
         super().__init__(scope, "without a margin, any case could be a regression")
         self._before, self._worse = {row.case.id: row.before.rate for row in paired.rows}, list[str]()
-        self.may_refute = paired.has_pass_mark and (paired.compares_rate or not paired.compares_logged)
+        self.may_refute = paired.has_pass_mark and paired.compares_cases
         self.any_epoch = not paired.reduces
 
     def restart(self, last: bool) -> None:
