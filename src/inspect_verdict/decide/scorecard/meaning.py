@@ -238,7 +238,7 @@ def _problems(info: RunInfo, meaning: Meaning, own: list[LoggedMetric]) -> Itera
             problem = f"the log has {meaning.metric} only under another reducer than {meaning.reducer}"
             yield Problem("unknown_metric", problem, "Leave `reducer` out, or have the task log that one too.")
         else:
-            line = f"Set `metric` to one of: {listing(names or OWN_METRICS, 12)}."
+            line = f'Write metric = "{(names or OWN_METRICS)[0]}", or another of: {listing(names or OWN_METRICS, 12)}.'
             yield Problem("unknown_metric", f"the log has no metric {meaning.metric!r} for it", line)
     reads_scores = not wanted.bounds_figure or wanted.bounds_mean or wanted.min_pass_rate is not None or wanted.critical
     if (reads_scores and meaning.better is None) or (wanted.bounds_figure and meaning.figure_better is None):
