@@ -78,11 +78,12 @@ def verdict() -> None:
 
 def main() -> NoReturn:
     processes.can_spawn = True
-    # These run no code of the user's and multiply no matrices. Starting BLAS's threads, looking for cycles among the
-    # modules that they import, and taking those apart again at the end would take a third of a small gate's time.
+    # These run no code of the user's and multiply no matrices. Starting BLAS's threads, searching for pydantic's
+    # plugins, and collecting the modules' cycles as they load and at the end would take a third of a small gate's time.
     only_reads = bool(sys.argv[1:2]) and sys.argv[1] in _READING
     if only_reads:
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")
         gc.disable()
     code = execute(sys.argv[1:])
     for stream in filter(None, (sys.stdout, sys.stderr)):

@@ -43,24 +43,24 @@ class Report:
         locations = [os.fspath(location) for location in evidence]
         with paused_collector():
             if len(locations) == 1 and is_report(locations[0]):
-                meanwhile()
-                return cls.stored(read_index(locations[0]))
+                return cls.stored(read_index(locations[0]), meanwhile)
             files = log_files(locations)
             logs, _ = read_logs(files, scheduler=scheduler, meanwhile=meanwhile)
             runs = assemble_runs(logs)
             return cls(runs, {file.name: file for file in files}, None, unstarted_tasks(locations, runs))
 
     @classmethod
-    def stored(cls, index: Index) -> "Report":
+    def stored(cls, index: Index, meanwhile: Callable[[], object] = lambda: None) -> "Report":
         """Open a stored report. One of an earlier format is read again from the logs that it keeps."""
         from concurrent.futures import ThreadPoolExecutor
 
         if index.outdated:
             index.check_digests()
-            return cls.of(index, assemble_runs(read_logs(index.log_files())[0]))
+            return cls.of(index, assemble_runs(read_logs(index.log_files(), meanwhile=meanwhile)[0]))
         # Hashing lets go of the interpreter, so the logs are checked while the table is read.
         with ThreadPoolExecutor(1) as pool:
             checked = pool.submit(index.check_logs)
+            meanwhile()
             from inspect_verdict.evidence.store.table import read_runs
 
             runs = read_runs(index)
