@@ -70,6 +70,8 @@ def test_the_reference_pages_are_those_that_the_code_gives():
 def test_every_code_in_the_source_is_explained():
     source = "".join(path.read_text("utf-8") for path in (ROOT / "src/inspect_verdict/decide").rglob("*.py"))
     codes = set(re.findall(r'\b(?:shortfall|failure|note|short|Problem)\(\s*"([a-z_]+)"', source))
+    seen = (ROOT / "tests/decide/rules/explanations.txt").read_text("utf-8")
+    codes |= set(re.findall(r"(?m)^  (?:quality|evidence|note) (?:baseline_)?(\w+):", seen))
     page = (ROOT / "docs/findings.md").read_text("utf-8")
     assert [code for code in codes if f"| `{code}` |" not in page] == [], "Add them to docs/codes.toml."
     source += "".join(path.read_text("utf-8") for path in (ROOT / "src/inspect_verdict/cli").glob("*.py"))

@@ -187,7 +187,22 @@ def test_a_margin_flag_is_not_silently_loosened_by_a_tasks_own(verdict):
     flags = ("--baseline", old, "--policy", policy('min = 0\n[[tasks]]\nname = "a"\nmargin = 0.5'), "--margin")
     assert verdict("gate", new, *flags, 0.5).code == 0
     printed = verdict("gate", new, *flags, 0.01)
-    assert (printed.code, "sets a margin for a, and so does a flag" in printed.err) == (2, True)
+    assert (printed.code, "sets margin for a, and so does a flag" in printed.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("own", "flags"),
+    [
+        ("min = 0.01", ("--max", 0.1)),
+        ("max = 1.0", ("--min", 0.99)),
+        ('checks = [{name = "match", max_mean = 1}]', ("--min-mean", 0.99)),
+        ("min = 0\nbaseline = {fail_on_regression = false}", ("--fail-on-regression",)),
+    ],
+)
+def test_a_flag_that_a_task_would_set_aside_is_an_error(verdict, own, flags):
+    old, new = suite("old", a="CC"), suite("new", a="CI")
+    printed = verdict("gate", new, "--baseline", old, "--policy", policy(f'[[tasks]]\nname = "a"\n{own}'), *flags)
+    assert (printed.code, "in one place" in printed.err) == (2, True)
 
 
 def test_a_finding_names_its_first_cases_in_natural_order():

@@ -8,7 +8,7 @@ from inspect_verdict.decide.calibration.gating import trust_problems
 from inspect_verdict.decide.criteria.comparable import cases_paired, checks_comparable, runs_comparable
 from inspect_verdict.decide.criteria.complete import runs_present
 from inspect_verdict.decide.criteria.coverage import Coverage
-from inspect_verdict.decide.criteria.exceptions import amendments, waivers
+from inspect_verdict.decide.criteria.exceptions import amendments, unused_margins, waivers
 from inspect_verdict.decide.criteria.regression import no_regressions, within_margin
 from inspect_verdict.decide.criteria.risk import Risk, Risks, margin_confidence
 from inspect_verdict.decide.criteria.suite import is_advisory, runs_that_count, task_not_listed, tasks_match
@@ -63,7 +63,7 @@ def compare(
     for pair in pairs:
         card = pair.candidate
         assessments += assess_pair(pair, Risks.of(card.policy, (), pair).margins)
-        assessments += amendments(pair)
+        assessments += [*amendments(pair), *unused_margins(card, True)]
         assessments += (
             [task_not_listed(card.subject)] if policy.tasks and not policy.task_for(card.run.info.task) else []
         )

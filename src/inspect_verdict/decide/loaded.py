@@ -12,7 +12,7 @@ from inspect_verdict.decide.calibration.labels import LabelRow
 from inspect_verdict.decide.calibration.overrides import apply_overrides, read_overrides
 from inspect_verdict.decide.calibration.stored import Calibration
 from inspect_verdict.decide.policy.files import with_paths
-from inspect_verdict.decide.policy.models import AcceptancePolicy
+from inspect_verdict.decide.policy.models import AcceptancePolicy, BaselineRequirement
 from inspect_verdict.decide.results import Assessment, Subject
 from inspect_verdict.decide.scorecard.cards import Scorecard, build_scorecard
 from inspect_verdict.evidence import Report, Run
@@ -33,7 +33,8 @@ class LoadedPolicy:
         """Read the policy's files. A run that is `compared` may not regress, unless the policy says otherwise."""
         rules = policy.baseline
         if compared and (rules is None or (rules.fail_on_regression is None and rules.margin is None)):
-            policy = policy.with_baseline(fail_on_regression=True)
+            strict = (rules or BaselineRequirement()).model_copy(update={"fail_on_regression": True})
+            policy = policy.model_copy(update={"baseline": strict})
         tables = [policy, *policy.tasks]
         manifests = {path: CaseManifest.load(path) for path in {table.manifest for table in tables} if path}
         for table in tables:

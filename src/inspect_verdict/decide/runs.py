@@ -11,7 +11,7 @@ from inspect_verdict.decide.compare import assess_pair
 from inspect_verdict.decide.criteria.budgets import budgets
 from inspect_verdict.decide.criteria.complete import run_complete
 from inspect_verdict.decide.criteria.coverage import Coverage
-from inspect_verdict.decide.criteria.exceptions import amendments, exceptions
+from inspect_verdict.decide.criteria.exceptions import amendments, exceptions, unused_margins
 from inspect_verdict.decide.criteria.quality import quality
 from inspect_verdict.decide.criteria.readable import readable
 from inspect_verdict.decide.criteria.risk import Risk, Risks
@@ -60,7 +60,11 @@ def assess_run(run: Run, report: Report, loaded: LoadedPolicy, pair: PairedRuns 
         own += assessed
         measurements += map(stop.measured, measured) if stop else measured
     whole = all_met(one for one in own if one.criterion in ("run_complete", "coverage"))
-    own += [*budgets(card, whole and not stop), *exceptions(card)]
+    own += [
+        *budgets(card, whole and not stop),
+        *exceptions(card, loaded.policy),
+        *unused_margins(card, pair is not None),
+    ]
     if card.together and not stop:
         measurements.append(measure(scopes_of(card, [card.together])[0], card.policy.confidence or SHOWN_CONFIDENCE))
     compared = assess_pair(pair, risks.margins, stop, gated=True) if pair else []

@@ -44,6 +44,8 @@ EXAMPLES = [
      run("I@a*30 C@b*70 skip", size=102), TOPIC + "min_pass_rate = 0.5; confidence = 0.9; " + SLICE),
     ("a glob makes a slice of each tag", "reject pass_rate",
      "C@a1*3 I@a2 I@b", TOPIC + 'min_pass_rate = 0.5; [[slices]]; tag = "a*"'),
+    ("unrun cases may make up a glob's slice", "indeterminate unknown_tags",
+     "C@a*9 skip", TOPIC + 'min_coverage = 0.5; [[slices]]; tag = "*"'),
     ("a glob that matches nothing is an empty slice", "indeterminate no_cases",
      "C@b", TOPIC + '[[slices]]; tag = "a*"'),
     ("an attempt that was retried counts", "indeterminate earlier_error", "error>C"),

@@ -7,6 +7,7 @@ A, B, FAILING = run("C", task="a"), run("C", task="b"), run("I", task="b")
 OTHER = run("I", task="a", model="other")
 TASK_A, TASK_B = '[[tasks]]; name = "a"; ', '[[tasks]]; name = "b"; '
 ADVISORY = TASK_B + "advisory = true"
+DEFAULTS = 'min = 0.9; tag_keys = ["topic"]; checks = [{name = "b"}, {name = "c"}]; slices = [{tag = "y"}]; '
 MINE = 'model = "mockllm/*"; '
 STRICT = "[baseline]; fail_on_regression = true; "
 WAIVER = '[[waivers]]; reason = "Old."; case = "q1"; '
@@ -42,6 +43,9 @@ EXAMPLES = [
     ("unless it is all that there is of its task", "indeterminate run_removed",
      A, MINE, [A, run("C", task="b", model="other")]),
     ("a model that was dropped blocks", "indeterminate run_removed", A, "", [A, OTHER]),
+    ("what a task sets aside is named", "accept",
+     run("0,I@x", "a b", {"mean": 0}, task="a"),
+     DEFAULTS + TASK_A + 'max = 0.1; checks = [{name = "a"}]; slices = [{tag = "x"}]'),
     ("a waiver holds until its day", "accept", "C I", WAIVER + "until = 2999-01-01"),
     ("a waiver runs out", "reject pass_rate", "C I", WAIVER + "until = 2001-01-01"),
     ("a waiver of another task waives nothing", "reject pass_rate", "C I", WAIVER + 'task = "other"'),

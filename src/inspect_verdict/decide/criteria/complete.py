@@ -56,6 +56,9 @@ def run_shortfalls(card: Scorecard) -> Iterator[Finding]:
         origin = f"it ran the split {info.manifest.split!r}" if info.manifest else "it was not run from a manifest"
         problem = f"The run has {count(len(card.unexpected), 'case')} outside the pinned split ({origin})"
         yield short("other_cases", problem, EXPLANATIONS[Cause.OTHER_CASE].remedy, card.unexpected)
+    if card.has_globs and (unknown := card.unnamed + sum(not case.digest for case in card.cases)):
+        problem = f"{count(unknown, 'case')} never ran and may make up a slice that a glob would match"
+        yield short("unknown_tags", problem, "Run them, or pin a manifest, which knows their tags.")
     keys = set(policy.metadata_keys)
     labels = {attempt.labels for attempt in card.run.attempts} if keys else ()
     known = {key for text in labels for key in msgspec.json.decode(text)}

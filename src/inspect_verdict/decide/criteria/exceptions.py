@@ -6,16 +6,16 @@ from msgspec.structs import replace
 
 from inspect_verdict.base import count, listing
 from inspect_verdict.decide.criteria.comparable import of_baseline
-from inspect_verdict.decide.policy.models import Waiver, task_matches
+from inspect_verdict.decide.policy.models import AcceptancePolicy, Waiver, task_matches
 from inspect_verdict.decide.results import Assessment, Finding, Subject
 from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.decide.scorecard.pairs import PairedRuns
 from inspect_verdict.decide.scorecard.reading import CheckReader
 
 
-def exceptions(card: Scorecard) -> Iterator[Assessment]:
-    """The notes on a run's overrides, accepted edits and checks that are not required."""
-    if notes := [*_amended(card), *_not_required(card)]:
+def exceptions(card: Scorecard, policy: AcceptancePolicy) -> Iterator[Assessment]:
+    """The notes on a run's overrides, accepted edits, and what the whole `policy` does not ask of it."""
+    if notes := [*_amended(card), *_not_required(card), *_set_aside(card, policy)]:
         yield card.subject.assessed("exceptions", notes)
 
 
@@ -48,6 +48,32 @@ def _not_required(card: Scorecard) -> Iterator[Finding]:
         yield card.subject.note(
             "not_required", f"The policy does not gate {listing(left)}", "To gate one, list it as a check."
         )
+
+
+def _set_aside(card: Scorecard, top: AcceptancePolicy) -> Iterator[Finding]:
+    """A note on the top-level bounds, checks and slices that a task's own have replaced with nothing of that name."""
+    own, present = top.for_task(card.run.info.task), {check.name for check in card.run.info.checks}
+    bounds = ("min", "max", "min_mean", "max_mean")
+    lost = [key for key in bounds if getattr(top, key) is not None and getattr(own, key) is None]
+    checks = {check.name for check in top.checks} & present - {column.requirement.name for column in card.columns}
+    lost += (f"the check {name}" for name in sorted(checks))
+    lost += (
+        f"the slice {tag}" for tag in sorted({part.tag for part in top.slices} - {part.tag for part in own.slices})
+    )
+    if lost:
+        problem = f"The task's own keys replace the top level's, so these do not apply to it: {listing(lost)}"
+        yield card.subject.note("defaults_replaced", problem, "To keep one, repeat it in the task.")
+
+
+def unused_margins(card: Scorecard, compared: bool) -> Iterator[Assessment]:
+    """A note on the checks and slices whose own margin decides nothing, in a run that is or is not `compared`."""
+    policy = card.policy
+    names = [check.name for check in policy.checks if check.margin is not None]
+    names += [f"tag:{part.tag}" for part in policy.slices if part.margin is not None]
+    if names and not (compared and policy.baseline and policy.baseline.decides):
+        remedy = "Set fail_on_regression = true under [baseline]" + ("." if compared else ", and give a --baseline.")
+        note = card.subject.note("margin_unused", f"The margin of {listing(names)} decides nothing here", remedy)
+        yield card.subject.assessed("exceptions", [note])
 
 
 def waivers(cards: Sequence[Scorecard], listed: Sequence[Waiver], in_force: Sequence[Waiver]) -> Iterator[Assessment]:

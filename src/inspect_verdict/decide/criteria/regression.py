@@ -18,7 +18,7 @@ def no_regressions(scope: PairedScope, sufficient: bool) -> Iterator[Assessment]
         yield _no_case_worse(scope)
     if scope.names_logged:
         metric, rises = logged_change(scope), scope.after.meaning.figure_better == "lower"
-        yield Threshold(metric, 0.0, None, "the margin of 0", rises).assess(
+        yield Threshold(metric, 0.0, None, "0, as there is no margin", rises).assess(
             scope.subject, sufficient, ("regression", "no_pairs"), lambda: (row.case.id for row in scope.moved[0])
         )
 

@@ -1,7 +1,8 @@
 """The mean score."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import partial
 from math import fsum
 from operator import attrgetter
@@ -30,33 +31,38 @@ def mean_of(
     show: Callable[[float], str] = "{:.4g}".format,
     bounds: Callable[[Sources, float], Bounds] | None = None,
 ) -> Metric:
-    """The mean of one `number` for each case that has it. With a `scale`, the others are at best at its better end."""
-    numbers = [(value, times) for result, times in scope.counts.items() if (value := number(result)) is not None]
-    if not numbers:
+    """The mean of one `number` for each case that has it.
+
+    With a `scale`, the other cases are at best at its better end. A case that failed one epoch and lacks another has
+    no number either, but its failure was measured: it lowers the best case, and counts in the worst.
+    """
+    measured = {result: value for result in scope.counts if (value := number(result)) is not None}
+    if not measured:
         return Metric(name=name, value=None, show=show)
-    total, size = fsum(value * times for value, times in numbers), sum(times for _, times in numbers)
     # No log states a scale, so an end of 0 to 1 that scores overstep is put twice as far out as they go.
-    low, high = min(numbers)[0], max(numbers)[0]
+    low, high = min(measured.values()), max(measured.values())
     ends = scale or (min(2 * low, 0.0), 2 * high if high > 1 else 1.0)
     ideal, unnamed = ends[not lower], scope.unnamed + scope.of_unknown_tags
-    missing = scope.count(lambda result: number(result) is None and bool(result.cause)) + unnamed
+    gaps = [result for result in scope.counts if result.cause and result not in measured]
 
-    def sample(at_best: bool) -> Sources:
-        values = {r: ideal if (n := number(r)) is None and at_best and r.cause else n for r in scope.counts}
-        pairs = zip(map(attrgetter("source"), scope.cases), map(values.__getitem__, scope.results), strict=True)
-        sources = totals_by_source((source, value) for source, value in pairs if value is not None)
-        return sources + Counter({(ideal, 1.0): unnamed * at_best})
+    def metric(values: Mapping[CaseResult, float], ideal_cases: int = 0) -> Metric:
+        def sample() -> Sources:
+            pairs = zip(map(attrgetter("source"), scope.cases), map(values.get, scope.results), strict=True)
+            sources = totals_by_source((source, value) for source, value in pairs if value is not None)
+            return sources + Counter({(ideal, 1.0): ideal_cases})
 
-    def metric(value: float, seen: str, at_best: bool, best: Metric | None = None) -> Metric:
+        total = fsum(value * scope.counts[result] for result, value in values.items()) + ideal * ideal_cases
+        mean = total / (scope.count(values.__contains__) + ideal_cases)
+        seen = f"{words} is {show(mean) if show is percent else f'{mean:.6g}'}"
         interval = bounds or partial(mean_bounds, scale=ends)
-        own = partial(sample, at_best)
-        return Metric(
-            name=name, value=value, seen=seen, show=show, sample=own, bounds=interval, best=best, rounding=1e-12
-        )
+        return Metric(name=name, value=mean, seen=seen, show=show, sample=sample, bounds=interval, rounding=1e-12)
 
-    best_value = (total + ideal * missing) / (size + missing)
-    even_if = f"{words} would be {show(best_value)}" + " even if every unmeasured case did its best" * bool(missing)
-    best = metric(best_value, even_if, True) if scale else None
-    return metric(
-        total / size, f"{words} is {show(total / size) if show is percent else f'{total / size:.6g}'}", False, best
+    at_best = {gap: value for gap in gaps if gap.best and (value := number(gap.best)) is not None}
+    at_worst = {gap: value for gap in gaps if gap.worst and (value := number(gap.worst)) is not None}
+    best = metric(dict.fromkeys(gaps, ideal) | at_best | measured, unnamed)
+    even_if = " even if every unmeasured case did its best" * bool(gaps or unnamed)
+    return replace(
+        metric(measured),
+        best=replace(best, seen=f"{words} would be {show(best.value or 0.0)}{even_if}") if scale else None,
+        worst=metric(at_worst | measured) if at_worst else None,
     )

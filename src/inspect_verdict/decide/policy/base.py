@@ -77,9 +77,7 @@ def _explained(root: type[Table], error: ValidationError, origin: str) -> Verdic
             problem = f"{place} is a list of tables. Start each with [[{path[-1]}]], in double brackets"
         elif one["type"] == "missing":
             problem = f"{place} is missing"
-        elif isinstance(one["input"], dict | Table) or (
-            one["type"] == "value_error" and isinstance(one["input"], list | tuple)
-        ):
+        elif isinstance(one["input"], dict | Table) or (one["type"] == "value_error" and path[-1] in _tables(root)):
             problem = f"{place}: {problem}" if place else problem
         else:
             problem = f"{place} = {clip(redact(repr(one['input'])), 60)}: {problem}"

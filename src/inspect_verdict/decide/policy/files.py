@@ -8,6 +8,7 @@ from typing import Any
 from inspect_verdict.base import DECODER, Location, VerdictError, is_url, read_bytes
 
 _FILE_KEYS = ("manifest", "calibration", "overrides")
+_OPPOSITE_BOUNDS = {"min": "max", "max": "min", "min_mean": "max_mean", "max_mean": "min_mean"}
 
 
 def read_settings(path: Location, source_key: str) -> dict[str, Any]:
@@ -54,6 +55,10 @@ def add_flags(settings: Mapping[str, Any], flags: Mapping[str, Any], origin: str
     for key, value in flags.items():
         if any(key in table and not _same(key, table[key], value) for table in tables):
             raise VerdictError(f"{origin} sets {key}, and so does a flag. Set it in one place.")
+        # A task's or a check's own bound replaces both of those above it.
+        other = _OPPOSITE_BOUNDS.get(key)
+        if any(other in table and key not in table for table in (tables if key.endswith("_mean") else runs)[1:]):
+            raise VerdictError(f"{origin} sets {other}, which would replace the flag's {key}. Set both in one place.")
     return {**settings, **flags}
 
 

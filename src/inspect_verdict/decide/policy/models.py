@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from enum import StrEnum
 from fnmatch import fnmatchcase
+from itertools import product
 from os import PathLike
 from typing import TYPE_CHECKING, Annotated, Any, Self
 
@@ -199,9 +200,11 @@ class Waiver(Table):
     positional = ("case", "reason")
 
     case: Annotated[Name, BeforeValidator(lambda id: str(id) if type(id) is int else id)] = Field(
-        description="The case's id."
+        kw_only=False, description="The case's id."
     )
-    reason: str = Field(default="", description="Why it is waived. It is required, and is shown with the decision.")
+    reason: str = Field(
+        default="", kw_only=False, description="Why it is waived. It is required, and is shown with the decision."
+    )
     task: Name = Field(default="*", description="The case's task. Default: any.")
     check: Name | None = Field(default=None, description="The one check that is waived. Default: all.")
     until: date | None = Field(default=None, description="The last day, in UTC, on which it is waived.")
@@ -324,14 +327,11 @@ class AcceptancePolicy(RunKeys):
         """Copy the policy with settings added to its `baseline` table, which they may not overrule."""
         given = {key: item for key, item in settings.items() if item is not None and item is not False}
         present = self.baseline.model_dump(exclude_defaults=True) if self.baseline else {}
-        for key, value in given.items():
-            if present.get(key, value) != value:
-                raise VerdictError(f"The policy sets {key} under [baseline], and so does a flag. Set it in one place.")
-        for task in self.tasks if "margin" in given else ():
-            if (own := self._with_task(task).baseline) and own.margin not in (None, given["margin"]):
-                raise VerdictError(
-                    f"The policy sets a margin for {task.name}, and so does a flag. Set it in one place."
-                )
+        for task, (key, value) in product((None, *self.tasks), given.items()):
+            rules = self._with_task(task).baseline
+            if rules and rules.model_dump(exclude_defaults=True).get(key, value) != value:
+                place = f"for {task.name}" if task else "under [baseline]"
+                raise VerdictError(f"The policy sets {key} {place}, and so does a flag. Set it in one place.")
         if not given:
             return self
         return self.model_copy(update={"baseline": BaselineRequirement.parse(present | given, "The flags")})

@@ -12,6 +12,7 @@ from statistics import fmean
 from inspect_verdict.cases import CaseEntry, CaseManifest
 from inspect_verdict.decide.policy.models import AcceptancePolicy, CheckRequirement, SliceRequirement, task_matches
 from inspect_verdict.decide.results import Subject
+from inspect_verdict.decide.scorecard.directions import suggests_harm
 from inspect_verdict.decide.scorecard.expected import expected_cases, with_labels
 from inspect_verdict.decide.scorecard.grouping import AttemptsByCase
 from inspect_verdict.decide.scorecard.meaning import (
@@ -68,8 +69,8 @@ class Scorecard:
     `cases` are the expected cases that have a name, and `unnamed` counts those that the logs only imply.
     A case that never ran has an empty digest and unknown tags, unless a manifest or an early stop gave them.
     `unexpected` are cases that ran but are not in the pinned split, and `unsourced` lack the policy's `source_key`.
-    `policy` is that of the run's task, with each glob among its slices replaced by the tags that it matches.
-    `together` is `all_checks`, where it is only shown.
+    `policy` is that of the run's task, with each glob among its slices replaced by the tags that it matches,
+    if it `has_globs`. `together` is `all_checks`, where it is only shown.
     """
 
     run: Run
@@ -81,6 +82,7 @@ class Scorecard:
     columns: Sequence[Column]
     attempts: Mapping[str, Sequence[Attempt]]
     together: Column | None = None
+    has_globs: bool = False
 
     @property
     def subject(self) -> Subject:
@@ -130,7 +132,7 @@ def build_scorecard(
         history_keys = [other_case] * len(history_keys)
     history_keys += [not_run] * (len(cases) - len(history_keys))
     cases, unsourced = with_labels(cases, run, policy)
-    if any(set("*?[") & set(part.tag) for part in policy.slices):
+    if has_globs := any(set("*?[") & set(part.tag) for part in policy.slices):
         policy = policy.model_copy(update={"slices": _slices(policy.slices, cases)})
     builder = _ColumnBuilder(
         run, policy, cases, {number: histories[number] for number in set(history_keys)}, history_keys
@@ -144,7 +146,7 @@ def build_scorecard(
     together = builder.all_checks(columns, next((wanted for wanted in required if _is_all_checks(wanted, run)), None))
     if together and together.required:
         columns, together = [*columns, together], None
-    return Scorecard(run, policy, cases, unnamed, unexpected, unsourced, columns, attempts, together)
+    return Scorecard(run, policy, cases, unnamed, unexpected, unsourced, columns, attempts, together, has_globs)
 
 
 def _is_all_checks(wanted: CheckRequirement, run: Run) -> bool:
@@ -167,6 +169,15 @@ def _slices(listed: Sequence[SliceRequirement], cases: Sequence[CaseEntry]) -> t
         for tag in [] if pattern in tags else [tag for tag in tags if fnmatchcase(tag, pattern)] or [pattern]:
             found.setdefault(tag, part.model_copy(update={"tag": tags.get(tag, part.tag)}))
     return tuple(found.values())
+
+
+def _with_opposite_metric(meaning: Meaning, only_figure: bool) -> Meaning:
+    """The meaning of a check whose logged metric is a harm that falls as its scores rise, so `better` fits only one."""
+    if meaning.better == "higher":
+        return meaning if meaning.requirement.bounds_figure else dataclasses.replace(meaning, figure_better="lower")
+    problem = f'{meaning.metric} is 1 minus the mean score, so better = "lower" would count right answers as failures'
+    found = Problem("direction", problem, 'Write better = "higher", or leave it out and bound the metric with max.')
+    return meaning if only_figure else dataclasses.replace(meaning, problems=(*meaning.problems, found))
 
 
 def is_pinned_grader(check: Check, requirement: CheckRequirement) -> bool:
@@ -197,7 +208,7 @@ class _ColumnBuilder:
                 meaning, [unmeasured(Cause.OTHER_GRADER if meaning.check else Cause.UNSCORED)] * len(self.history_keys)
             )
         endings = {result for history in self.histories.values() for _, _, result in history or ()}
-        from_log = self._is_from_log(meaning, CheckReader(meaning, self.policy, ()))
+        from_log = self._is_from_log(meaning, plain := CheckReader(meaning, self.policy, ()))
         only_figure = (
             wanted.bounds_figure and not (wanted.bounds_mean or wanted.critical) and wanted.min_pass_rate is None
         )
@@ -208,6 +219,8 @@ class _ColumnBuilder:
             meaning = dataclasses.replace(
                 meaning, problems=(*meaning.problems, Problem("unknown_reducer", problem, remedy))
             )
+        if from_log and wanted.better and suggests_harm(meaning.metric) and self._is_complement(meaning, plain):
+            meaning = _with_opposite_metric(meaning, only_figure)
         reader = CheckReader(meaning, self.policy, endings, without_pass_mark or (from_log and only_figure))
         amended = any(score and (score.edited or score.label is not None) for score in map(reader.score, endings))
         return Column(meaning, self._results(reader, self._waived(wanted.name)), reader, from_log, amended)
@@ -262,13 +275,22 @@ class _ColumnBuilder:
             return logged is not None
         if logged is None or logged.value is None or (logged.stock and not meaning.reduces):
             return False
+        mean = self._mean_as_logged(meaning, reader)
+        return not logged.stock if mean is None else not isclose(mean, logged.value, abs_tol=1e-9)
+
+    def _is_complement(self, meaning: Meaning, reader: CheckReader) -> bool:
+        """Whether the logged metric is 1 minus the mean score, as an error rate is where a score of 1 is right."""
+        value, mean = meaning.logged and meaning.logged.value, self._mean_as_logged(meaning, reader)
+        return isinstance(value, float) and mean is not None and isclose(value, 1 - mean) and not isclose(value, mean)
+
+    def _mean_as_logged(self, meaning: Meaning, reader: CheckReader) -> float | None:
+        """The mean of the trials as Inspect takes them, unless they may have changed since it logged its metrics."""
         reduce, scores = reducer_named(meaning.reducer) or fmean, Counter[float]()
         for key, times in Counter(self.history_keys).items():
             finals = [result for _, final, result in self.histories[key] or () if final]
             if any(score.edited for result in finals for score in result.scores) or self.histories[key] is None:
-                return not logged.stock
+                return None
             numbers = [number for number in map(reader.logged_number, finals) if number is not None]
             if numbers and (reduced := reduce(numbers)) is not None:
                 scores[reduced] += times
-        own = fsum(score * times for score, times in scores.items()) / (scores.total() or 1)
-        return not isclose(own, logged.value, abs_tol=1e-9)
+        return fsum(score * times for score, times in scores.items()) / (scores.total() or 1)

@@ -247,8 +247,9 @@ def _problems(info: RunInfo, meaning: Meaning, own: list[LoggedMetric]) -> Itera
             if known and known.why
             else "and the name or the task suggests that it measures a harm or an error"
         )
+        about = "score" if reads_scores and meaning.better is None else meaning.metric
         remedy = 'Add the line better = "lower" or better = "higher" to the policy (--better).'
-        yield Problem("direction", f"the log does not say whether higher or lower is better, {why}", remedy)
+        yield Problem("direction", f"the log does not say whether a higher or a lower {about} is better, {why}", remedy)
     for floor, ceiling, better in (("min", "max", meaning.figure_better), ("min_mean", "max_mean", meaning.better)):
         if better == "lower" and (least := getattr(wanted, floor)) is not None and getattr(wanted, ceiling) is None:
             remedy = f'For a ceiling, write {ceiling} = {least:g}. If you do want more of it, add better = "higher".'

@@ -45,15 +45,29 @@ class Reader(ABC):
         for epoch, final, result in history:
             if final or (every and (result.invalidated or not result.cancelled)):
                 trials[epoch].append(self.attempt(result, final))
-        attempts = [attempt for trial in trials.values() for attempt in trial]
-        causes = [*(attempt.cause for attempt in attempts if attempt.cause), *[Cause.NOT_RUN] * (len(trials) < epochs)]
+        missing = [[unmeasured(Cause.NOT_RUN)]] * (epochs - len(trials))
+        case = self._combined(whole := [*trials.values(), *missing])
+        if not (case.cause and case.outcome is Outcome.FAILED):
+            return case
+
+        def filled(filler: CaseResult) -> CaseResult:
+            return self._combined([[filler if attempt.cause else attempt for attempt in trial] for trial in whole])
+
+        failures = [attempt for trial in whole for attempt in trial if attempt.outcome is Outcome.FAILED]
+        worst = (max if self._lower else min)(failures, key=lambda attempt: attempt.value or 0.0)
+        ideal = (self._meaning.requirement.scale or (0.0, 1.0))[not self._lower]
+        return replace(case, best=filled(_measured(True, ideal)), worst=filled(worst))
+
+    def _combined(self, trials: Sequence[Sequence[CaseResult]]) -> CaseResult:
+        attempts = [attempt for trial in trials for attempt in trial]
+        causes = [attempt.cause for attempt in attempts if attempt.cause]
         cause = min(causes, key=_PRECEDENCE.__getitem__, default=None)
-        outcomes = [worst_outcome(attempt.outcome for attempt in trial) for trial in trials.values()]
-        outcome = worst_outcome([*outcomes, Outcome.UNMEASURED] if cause else outcomes)
+        outcomes = [worst_outcome(attempt.outcome for attempt in trial) for trial in trials]
+        outcome = worst_outcome(outcomes)
         values = [attempt.value for attempt in attempts if attempt.value is not None]
         value, rate = fmean(values) if values and not cause else None, _RATES.get(outcome)
         if self._reduce and outcome is not Outcome.NOT_APPLICABLE:
-            value, rate = (None, None) if cause else self._reduced(list(trials.values()), outcomes)
+            value, rate = (None, None) if cause else self._reduced(trials, outcomes)
             if not cause and value is None and values:
                 cause, rate = Cause.UNSCORED, None
         errored = any(attempt.errored for attempt in attempts)
