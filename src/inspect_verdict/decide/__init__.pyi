@@ -59,6 +59,7 @@ from .scorecard.cards import build_scorecard as build_scorecard
 from .scorecard.causes import EXPLANATIONS as EXPLANATIONS
 from .scorecard.comparability import why_incomparable as why_incomparable
 from .scorecard.directions import is_from_inspect_evals as is_from_inspect_evals
+from .scorecard.matching import pair_cases as pair_cases
 from .scorecard.meaning import ALL_CHECKS as ALL_CHECKS
 from .scorecard.meaning import OWN_METRICS as OWN_METRICS
 from .scorecard.meaning import default_checks as default_checks
@@ -69,10 +70,9 @@ from .scorecard.outcomes import CaseResult as CaseResult
 from .scorecard.outcomes import Cause as Cause
 from .scorecard.outcomes import Outcome as Outcome
 from .scorecard.outcomes import unmeasured as unmeasured
-from .scorecard.paired import PairedCase as PairedCase
-from .scorecard.paired import PairedScope as PairedScope
-from .scorecard.pairing import pair_cases as pair_cases
-from .scorecard.pairs import PairedRuns as PairedRuns
+from .scorecard.paired_runs import PairedRuns as PairedRuns
+from .scorecard.paired_scopes import PairedCase as PairedCase
+from .scorecard.paired_scopes import PairedScope as PairedScope
 from .scorecard.scopes import Scope as Scope
 from .scorecard.scopes import scopes_of as scopes_of
 from .scorecard.variants import variant_of as variant_of

@@ -8,7 +8,7 @@ from inspect_verdict.decide.calibration.gating import trust_problems
 from inspect_verdict.decide.criteria.comparable import cases_paired, checks_comparable, runs_comparable
 from inspect_verdict.decide.criteria.complete import runs_present
 from inspect_verdict.decide.criteria.coverage import Coverage
-from inspect_verdict.decide.criteria.exceptions import amendments, unused_margins, waivers
+from inspect_verdict.decide.criteria.notes import amendments, unused_margins, waivers
 from inspect_verdict.decide.criteria.regression import no_regressions, within_margin
 from inspect_verdict.decide.criteria.risk import Risk, Risks, margin_confidence
 from inspect_verdict.decide.criteria.suite import is_advisory, runs_that_count, task_not_listed, tasks_match
@@ -17,8 +17,8 @@ from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.metrics.check_change import changes_of
 from inspect_verdict.decide.policy.models import AcceptancePolicy, BaselineRequirement, as_policy
 from inspect_verdict.decide.results import Assessment, Subject, all_met, as_advice, undecided_if
-from inspect_verdict.decide.scorecard.pairing import baseline_run
-from inspect_verdict.decide.scorecard.pairs import PairedRuns, pair_runs
+from inspect_verdict.decide.scorecard.matching import baseline_run
+from inspect_verdict.decide.scorecard.paired_runs import PairedRuns, pair_runs
 from inspect_verdict.decide.scorecard.scopes import scopes_of
 from inspect_verdict.decide.stopping.verification import VerifiedStop
 from inspect_verdict.evidence import Report, as_report

@@ -26,7 +26,7 @@ from inspect_verdict.decide.metrics.measurement import Measurement
 from inspect_verdict.decide.policy.models import AcceptancePolicy
 from inspect_verdict.decide.results import Answer, Assessment, Finding, FindingKind, by_run, findings_of
 from inspect_verdict.decide.scorecard.cards import Scorecard
-from inspect_verdict.decide.scorecard.pairs import PairedRuns
+from inspect_verdict.decide.scorecard.paired_runs import PairedRuns
 from inspect_verdict.decide.stopping.verification import Stop
 from inspect_verdict.evidence import Attempt, Detail, Report
 

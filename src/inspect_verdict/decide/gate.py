@@ -3,7 +3,7 @@
 from inspect_verdict.base import Location, paused_collector
 from inspect_verdict.decide.compare import comparison_of, pairs_of
 from inspect_verdict.decide.criteria.complete import baseline_given, runs_present
-from inspect_verdict.decide.criteria.exceptions import waivers
+from inspect_verdict.decide.criteria.notes import waivers
 from inspect_verdict.decide.criteria.suite import runs_that_count, tasks_match
 from inspect_verdict.decide.decision import Decision
 from inspect_verdict.decide.loaded import LoadedPolicy

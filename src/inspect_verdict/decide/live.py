@@ -8,8 +8,8 @@ from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.gate import decide
 from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.results import Answer
-from inspect_verdict.decide.scorecard.pairing import baseline_run
-from inspect_verdict.decide.scorecard.pairs import pair_runs
+from inspect_verdict.decide.scorecard.matching import baseline_run
+from inspect_verdict.decide.scorecard.paired_runs import pair_runs
 from inspect_verdict.decide.stopping.progress import RunInProgress
 from inspect_verdict.decide.stopping.replay import results_of, with_skips
 from inspect_verdict.decide.stopping.rule import RULE, StoppingRule, listed_tasks, why_no_stop

@@ -93,13 +93,13 @@ class Subject(Struct, frozen=True):
     baseline_run: str | None = None
 
     def finding(
-        self, kind: FindingKind, code: str, problem: str, remedy: str = "", cases: Iterable[str] = (), listed: str = ""
+        self, kind: FindingKind, code: str, problem: str, remedy: str = "", cases: Iterable[str] = (), prefix: str = ""
     ) -> Finding:
-        """Word a finding. `problem` follows the check's name and has no full stop. `listed` introduces the cases."""
+        """Word a finding. `problem` follows the check's name and has no full stop. `prefix` comes before the cases."""
         if self.check:
             problem = f"{self.check}: {problem}" if self.scope == "all" else f"{self.check} in {self.scope}: {problem}"
         cases = tuple(cases)
-        named = f"{listed}: {listing(sorted(cases, key=natural))}" if cases else ""
+        named = f"{prefix}: {listing(sorted(cases, key=natural))}" if cases else ""
         message = f"{problem}{named}. {remedy}".rstrip()
         return Finding(kind, code, message, self.scope, cases, self.run, self.check, problem, remedy)
 

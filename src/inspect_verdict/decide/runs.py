@@ -11,7 +11,7 @@ from inspect_verdict.decide.compare import assess_pair
 from inspect_verdict.decide.criteria.budgets import budgets
 from inspect_verdict.decide.criteria.complete import run_complete
 from inspect_verdict.decide.criteria.coverage import Coverage
-from inspect_verdict.decide.criteria.exceptions import amendments, exceptions, unused_margins
+from inspect_verdict.decide.criteria.notes import amendments, run_notes, unused_margins
 from inspect_verdict.decide.criteria.quality import quality
 from inspect_verdict.decide.criteria.readable import readable
 from inspect_verdict.decide.criteria.risk import Risk, Risks
@@ -21,7 +21,7 @@ from inspect_verdict.decide.metrics.measurement import Measurement, measure
 from inspect_verdict.decide.metrics.metric import SHOWN_CONFIDENCE
 from inspect_verdict.decide.results import Assessment, Standing, all_met, as_advice
 from inspect_verdict.decide.scorecard.cards import Scorecard
-from inspect_verdict.decide.scorecard.pairs import PairedRuns
+from inspect_verdict.decide.scorecard.paired_runs import PairedRuns
 from inspect_verdict.decide.scorecard.scopes import Scope, scopes_of
 from inspect_verdict.decide.stopping.replay import final_risks, verify_stop
 from inspect_verdict.decide.stopping.verification import Stop, VerifiedStop
@@ -59,14 +59,12 @@ def assess_run(run: Run, report: Report, loaded: LoadedPolicy, pair: PairedRuns 
         assessed, measured = _assess_check(card, of_check, all_met([complete]), risks.own, judge, stop)
         own += assessed
         measurements += map(stop.measured, measured) if stop else measured
-    whole = all_met(one for one in own if one.criterion in ("run_complete", "coverage"))
-    own += [
-        *budgets(card, whole and not stop),
-        *exceptions(card, loaded.policy),
-        *unused_margins(card, pair is not None),
-    ]
-    if card.together and not stop:
-        measurements.append(measure(scopes_of(card, [card.together])[0], card.policy.confidence or SHOWN_CONFIDENCE))
+    fully_measured = all_met(one for one in own if one.criterion in ("run_complete", "coverage"))
+    own += budgets(card, fully_measured and not stop)
+    own += [*run_notes(card, loaded.policy), *unused_margins(card, pair is not None)]
+    if card.shown_all_checks and not stop:
+        overall = scopes_of(card, [card.shown_all_checks])[0]
+        measurements.append(measure(overall, card.policy.confidence or SHOWN_CONFIDENCE))
     compared = assess_pair(pair, risks.margins, stop, gated=True) if pair else []
     compared += amendments(pair, ["baseline"]) if pair else []
     own = as_advice(own) if is_advisory(loaded.policy, run.info.task) else own
@@ -81,7 +79,7 @@ def _ungated(measurement: Measurement) -> Measurement:
 def _assess_check(
     card: Scorecard,
     scopes: Sequence[Scope],
-    whole: bool,
+    is_complete: bool,
     risk: Risk | None,
     judge: CalibratedJudge | None,
     stop: VerifiedStop | None,
@@ -91,22 +89,22 @@ def _assess_check(
     Args:
         card: The run's scorecard.
         scopes: The check over all cases, and then over each slice.
-        whole: Whether the run as a whole is complete.
+        is_complete: Whether the run as a whole is complete.
         risk: How sure its thresholds must be, if the policy sets `confidence`.
         judge: The check's calibration, if it has one.
         stop: The run's verified early stop, which then settles the thresholds.
     """
     column = scopes[0].column
     assessments = [readable(card, column)]
-    counts = all_met(assessments) and card.run.info.identity != "none"
-    assessments += [judge.trusted(scopes[0])] if judge and counts else []
-    decides = counts and all_met(assessments)
-    correcting = judge if decides and column.requirement.corrected_rate else None
+    is_readable = all_met(assessments) and card.run.info.identity != "none"
+    assessments += [judge.trusted(scopes[0])] if judge and is_readable else []
+    can_be_judged = is_readable and all_met(assessments)
+    correcting = judge if can_be_judged and column.requirement.corrected_rate else None
     measurements = []
     for scope in scopes:
-        coverage = [Coverage(scope).assess()] if counts else []
-        sufficient = whole and all_met(coverage)
-        if not decides:
+        coverage = [Coverage(scope).assess()] if is_readable else []
+        sufficient = is_complete and all_met(coverage)
+        if not can_be_judged:
             thresholds = [scope.subject.assessed("quality", status=Standing.UNDECIDED)]
         elif correcting:
             shared = risk or Risk(SHOWN_CONFIDENCE, len(scopes) * len(card.columns))

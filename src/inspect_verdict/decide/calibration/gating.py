@@ -98,7 +98,7 @@ class CalibratedJudge:
             return (found.value, found.value) if self._exact(labelled) else (found.lower, found.upper)
 
         seen = f"corrected by {count(len(labelled.compared), 'label')}, the pass rate is {percent(estimate.value)}"
-        return Metric(name="corrected_rate", value=estimate.value, seen=seen, show=percent, bounds=bounds)
+        return Metric(name="corrected_rate", value=estimate.value, description=seen, show=percent, bounds=bounds)
 
     def corrected_quality(self, scope: Scope, sufficient: bool, risk: Risk) -> Assessment:
         """Hold the corrected rate to `min_pass_rate`. It is an estimate, so its bounds always decide."""
@@ -112,7 +112,7 @@ class CalibratedJudge:
         assessed = threshold.assess(scope.subject, sufficient, (metric.name, metric.name), lambda: failed)
         if assessed.findings:
             return assessed
-        met = scope.subject.note(metric.name, f"{metric.seen}, which meets {threshold.label}")
+        met = scope.subject.note(metric.name, f"{metric.description}, which meets {threshold.label}")
         return replace(
             assessed, findings=(met if threshold.holds else threshold.undecided_finding(scope.subject, metric.name),)
         )

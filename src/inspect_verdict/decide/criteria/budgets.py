@@ -18,14 +18,14 @@ BUDGETS: dict[str, Resource] = {
 _REMEDIES = {"cost": "Give Inspect the model's prices (--model-cost-config)."}
 
 
-def budgets(card: Scorecard, whole: bool) -> Iterator[Assessment]:
-    """Assess each budget that the policy sets. Unless the run is `whole`, only what it has already spent can decide."""
+def budgets(card: Scorecard, fully_measured: bool) -> Iterator[Assessment]:
+    """Assess each budget. Unless the run is `fully_measured`, only what it has already spent can decide."""
     for key, resource in BUDGETS.items():
         if (most := getattr(card.policy, key)) is None:
             continue
         metric, unreported = usage(card.run, resource)
         threshold = Threshold(metric, most, None, f"{key} {most:g}", ceiling=True)
-        assessed = threshold.assess(card.subject, whole and not unreported, (resource, "no_usage"))
+        assessed = threshold.assess(card.subject, fully_measured and not unreported, (resource, "no_usage"))
         if unreported and assessed.status is Standing.UNDECIDED:
             problem = f"{key} cannot be checked, as {count(len(unreported), 'case')} reported no {resource}"
             remedy = _REMEDIES.get(resource, "Use a provider that reports it.")

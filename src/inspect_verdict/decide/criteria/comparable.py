@@ -15,8 +15,8 @@ from inspect_verdict.decide.results import Assessment, Finding, FindingKind, Sta
 from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.decide.scorecard.causes import EXPLANATIONS
 from inspect_verdict.decide.scorecard.outcomes import ERRORS, Cause, Outcome
-from inspect_verdict.decide.scorecard.paired import PairedScope
-from inspect_verdict.decide.scorecard.pairs import PairedRuns
+from inspect_verdict.decide.scorecard.paired_runs import PairedRuns
+from inspect_verdict.decide.scorecard.paired_scopes import PairedScope
 
 
 def runs_comparable(pair: PairedRuns, rules: BaselineRequirement, gated: bool) -> Assessment:
@@ -98,7 +98,7 @@ def _gaps(scope: PairedScope, sides: Mapping[str, Coverage], excused: bool, stop
     groups: dict[tuple[str, Cause], list[str]] = defaultdict(list)
     for row in scope.missing:
         for side, name, result in (("baseline", row.baseline_id, row.before), ("candidate", row.case.id, row.after)):
-            if result.cause and scope.lacks(result):
+            if result.cause and scope.is_unmeasured(result):
                 groups[side, result.cause].append(name)
     if scope.unnamed:
         groups.setdefault(("candidate", Cause.NOT_RUN), [])

@@ -21,7 +21,7 @@ class Coverage:
 
     @cached_property
     def _measured(self) -> int:
-        return self.scope.size - self.scope.unnamed - self.scope.count(self.scope.lacks)
+        return self.scope.size - self.scope.unnamed - self.scope.count(self.scope.is_unmeasured)
 
     @property
     def _error_rate(self) -> float:
@@ -37,7 +37,7 @@ class Coverage:
     @cached_property
     def _owed(self) -> int:
         return self.scope.size - self.scope.count(
-            lambda result: self.scope.lacks(result) and result.cause in self._excused
+            lambda result: self.scope.is_unmeasured(result) and result.cause in self._excused
         )
 
     @property
@@ -47,7 +47,7 @@ class Coverage:
     @cached_property
     def gaps(self) -> dict[Cause, Finding]:
         """A finding for each cause of unmeasured cases, apart from a verified stop."""
-        present = {result.cause for result in self.scope.counts if self.scope.lacks(result)}
+        present = {result.cause for result in self.scope.counts if self.scope.is_unmeasured(result)}
         present |= {Cause.NOT_RUN} if self.scope.unnamed else set()
         return {cause: self._gap(cause) for cause in Cause if cause in present and cause is not Cause.STOPPED}
 
@@ -57,7 +57,7 @@ class Coverage:
 
     def _gap(self, cause: Cause) -> Finding:
         scope, (label, remedy) = self.scope, EXPLANATIONS[cause]
-        cases = scope.ids(lambda result: self.scope.lacks(result) and result.cause is cause)
+        cases = scope.ids(lambda result: self.scope.is_unmeasured(result) and result.cause is cause)
         unnamed = scope.unnamed if cause is Cause.NOT_RUN else 0
         problem = f"{len(cases) + unnamed:,} of {count(scope.size, 'case')} unmeasured ({label})"
         problem += f", of which the log counts but does not name {unnamed:,}" if unnamed else ""

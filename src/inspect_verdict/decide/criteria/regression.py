@@ -9,7 +9,7 @@ from inspect_verdict.decide.criteria.threshold import Threshold
 from inspect_verdict.decide.metrics.change import logged_change, mean_change, rate_change
 from inspect_verdict.decide.results import Assessment, Standing
 from inspect_verdict.decide.scorecard.outcomes import Cause
-from inspect_verdict.decide.scorecard.paired import PairedScope
+from inspect_verdict.decide.scorecard.paired_scopes import PairedScope
 
 
 def no_regressions(scope: PairedScope, sufficient: bool) -> Iterator[Assessment]:

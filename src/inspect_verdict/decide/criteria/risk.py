@@ -7,7 +7,7 @@ from typing import NamedTuple
 from inspect_verdict.base import percent
 from inspect_verdict.decide.metrics.metric import SHOWN_CONFIDENCE
 from inspect_verdict.decide.policy.models import AcceptancePolicy
-from inspect_verdict.decide.scorecard.pairs import PairedRuns
+from inspect_verdict.decide.scorecard.paired_runs import PairedRuns
 from inspect_verdict.decide.scorecard.scopes import Scope
 
 

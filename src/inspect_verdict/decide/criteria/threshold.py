@@ -85,24 +85,24 @@ class Threshold:
     def _failure(self) -> str:
         end, (extreme, side) = self._end(True), ("least", "over") if self.ceiling else ("most", "under")
         sure = f", so at {extreme} {self.metric.show(end)} at {self.risk}" if end != self.metric.value else ""
-        return f"{self.metric.seen}{sure}, {side} {self.label}"
+        return f"{self.metric.description}{sure}, {side} {self.label}"
 
     def undecided_finding(self, subject: Subject, code: str) -> Finding:
         """The finding for a threshold that neither holds nor is refuted."""
         metric = self.metric
         if metric.value is None:
             return subject.shortfall(
-                code, metric.seen or f"nothing was measured to hold to {self.label}", metric.remedy
+                code, metric.description or f"nothing was measured to hold to {self.label}", metric.remedy
             )
         ends = [self._end(True), self._end(False), *([self.on(metric.worst)._end(False)] if metric.worst else [])]
         span = f"from {metric.show(min(ends))} to {metric.show(max(ends))}" + (f" at {self.risk}" if self.risk else "")
         size = f" with {count(round(sum(metric.sources.values())), self.unit)}" if metric.sources else ""
-        problem = f"{metric.seen}, but{size} it could be anywhere {span}, either side of {self.label}"
+        problem = f"{metric.description}, but{size} it could be anywhere {span}, either side of {self.label}"
         return subject.shortfall(code, problem, self._remedy())
 
     def _remedy(self) -> str:
         def grown(sources: Mapping[Any, float]) -> Threshold:
-            return self.on(dataclasses.replace(self.metric, sample=lambda: sources))
+            return self.on(dataclasses.replace(self.metric, count_sources=lambda: sources))
 
         if self.holds:
             return "Measuring the unmeasured cases could settle it."

@@ -7,7 +7,7 @@ from functools import partial
 
 from inspect_verdict.base import points
 from inspect_verdict.decide.metrics.metric import Metric, totals_by_source
-from inspect_verdict.decide.scorecard.paired import PairedCase, PairedScope, rate_rise, rise
+from inspect_verdict.decide.scorecard.paired_scopes import PairedCase, PairedScope, rate_rise, rise
 from inspect_verdict.stats import Flips, Sources, average, change_bounds, gives_fractions, mean_bounds, net_changes
 
 
@@ -43,9 +43,9 @@ def flips_metric(flips: Flips) -> Metric:
     return Metric(
         name="pass_rate_change",
         value=delta,
-        seen=f"the pass rate changed by {_points(delta)}",
+        description=f"the pass rate changed by {_points(delta)}",
         show=_points,
-        sample=lambda: flips,
+        count_sources=lambda: flips,
         bounds=change_bounds,
     )
 
@@ -79,9 +79,9 @@ def _mean_metric(name: str, words: str, show: Callable[[float], str], sources: S
     return Metric(
         name=name,
         value=delta,
-        seen=f"{words} changed by {show(delta)}",
+        description=f"{words} changed by {show(delta)}",
         show=show,
-        sample=lambda: sources,
+        count_sources=lambda: sources,
         bounds=bounds,
     )
 
@@ -100,7 +100,9 @@ def logged_change(scope: PairedScope, hidden: int = 0) -> Metric:
     name, levels = scope.after.meaning.metric, logged_levels(scope)
     if levels is None:
         seen, remedy = f"{name} is not logged for the same cases in both runs", "Measure the same cases in both"
-        return Metric(name="figure_change", value=None, seen=seen, remedy=f'{remedy}, or compare metric = "mean".')
+        return Metric(
+            name="figure_change", value=None, description=seen, remedy=f'{remedy}, or compare metric = "mean".'
+        )
     delta = round(levels[1] - levels[0], 12)
     seen = f"{name} changed by {delta:+.3g}, a plain difference with no interval"
-    return Metric(name="figure_change", value=delta, seen=seen, show="{:+.3g}".format)
+    return Metric(name="figure_change", value=delta, description=seen, show="{:+.3g}".format)

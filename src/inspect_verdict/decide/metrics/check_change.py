@@ -11,8 +11,8 @@ from inspect_verdict.decide.metrics.change import has_fractions, logged_change, 
 from inspect_verdict.decide.metrics.measurement import Repeats
 from inspect_verdict.decide.metrics.metric import Metric
 from inspect_verdict.decide.policy.keys import Better
-from inspect_verdict.decide.scorecard.paired import PairedScope
-from inspect_verdict.decide.scorecard.pairs import PairedRuns
+from inspect_verdict.decide.scorecard.paired_runs import PairedRuns
+from inspect_verdict.decide.scorecard.paired_scopes import PairedScope
 from inspect_verdict.stats import Bounds, detectable_change, holm, mean_change_p, net_changes, sign_flip_p
 
 

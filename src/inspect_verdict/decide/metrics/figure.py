@@ -19,7 +19,7 @@ def figure(scope: Scope) -> Metric:
             if meaning.logged and scope.name == "all" and not why_log_does_not_apply(scope)
             else None
         )
-        return Metric(name="figure", value=logged, seen=f"{meaning.metric} is {logged or 0:.6g}", rounding=1e-12)
+        return Metric(name="figure", value=logged, description=f"{meaning.metric} is {logged or 0:.6g}", rounding=1e-12)
     words, lower = meaning.metric if meaning.metric in OWN_METRICS else "mean", meaning.better == "lower"
     if meaning.is_judge and not lower:
         return dataclasses.replace(pass_rate(scope), name="figure")

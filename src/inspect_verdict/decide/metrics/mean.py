@@ -55,7 +55,9 @@ def mean_of(
         mean = total / (scope.count(values.__contains__) + ideal_cases)
         seen = f"{words} is {show(mean) if show is percent else f'{mean:.6g}'}"
         interval = bounds or partial(mean_bounds, scale=ends)
-        return Metric(name=name, value=mean, seen=seen, show=show, sample=sample, bounds=interval, rounding=1e-12)
+        return Metric(
+            name=name, value=mean, description=seen, show=show, count_sources=sample, bounds=interval, rounding=1e-12
+        )
 
     at_best = {gap: value for gap in gaps if gap.best and (value := number(gap.best)) is not None}
     at_worst = {gap: value for gap in gaps if gap.worst and (value := number(gap.worst)) is not None}
@@ -63,6 +65,6 @@ def mean_of(
     even_if = " even if every unmeasured case did its best" * bool(gaps or unnamed)
     return replace(
         metric(measured),
-        best=replace(best, seen=f"{words} would be {show(best.value or 0.0)}{even_if}") if scale else None,
+        best=replace(best, description=f"{words} would be {show(best.value or 0.0)}{even_if}") if scale else None,
         worst=metric(at_worst | measured) if at_worst else None,
     )

@@ -16,17 +16,18 @@ SHOWN_CONFIDENCE = 0.95
 class Metric:
     """A number that sums cases up.
 
-    `sample` gives how many sources came out each way, and `bounds` turns that into one-sided bounds at a confidence.
-    A metric without `bounds` has no interval. `best` and `worst` are the metric if the unmeasured cases came out that
-    way, where that is known. `seen` says in words what was measured, and `show` writes a number in the metric's units.
-    A value within `rounding` of a bound, relatively, meets it. `remedy` says how to get a value that is missing.
+    `count_sources` gives how many sources came out each way, and `bounds` turns that into one-sided bounds at a
+    confidence. A metric without `bounds` has no interval. `best` and `worst` are the metric if the unmeasured cases
+    came out that way, where that is known. `description` says in words what was measured, and `show` writes a number in
+    the metric's units. A value within `rounding` of a bound, relatively, meets it. `remedy` says how to get a value
+    that is missing.
     """
 
     name: str
     value: float | None
-    seen: str = ""
+    description: str = ""
     show: Callable[[float], str] = "{:.4g}".format
-    sample: Callable[[], Mapping[Any, float]] = dict
+    count_sources: Callable[[], Mapping[Any, float]] = dict
     bounds: Callable[[Any, float], Bounds] | None = None
     best: "Metric | None" = None
     worst: "Metric | None" = None
@@ -35,7 +36,7 @@ class Metric:
 
     @cached_property
     def sources(self) -> Mapping[Any, float]:
-        return self.sample()
+        return self.count_sources()
 
     def interval(self, confidence: float) -> Bounds | None:
         return None if self.value is None or self.bounds is None else self.bounds(self.sources, confidence)

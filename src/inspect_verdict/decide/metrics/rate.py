@@ -30,7 +30,15 @@ def pass_rate(scope: Scope) -> Metric:
 
 
 def rate_metric(rate: float, sample: Callable[[], Sources], seen: str = "", best: Metric | None = None) -> Metric:
-    return Metric(name="pass_rate", value=rate, seen=seen, show=percent, sample=sample, bounds=rate_bounds, best=best)
+    return Metric(
+        name="pass_rate",
+        value=rate,
+        description=seen,
+        show=percent,
+        count_sources=sample,
+        bounds=rate_bounds,
+        best=best,
+    )
 
 
 def _best_sources(scope: Scope) -> Sources:

@@ -30,7 +30,12 @@ def usage(run: Run, resource: Resource) -> Used:
     def metric(values: Sequence[float], verb: str, best: Metric | None = None) -> Metric:
         value = None if not values else _p95(values) if resource == "seconds" else fsum(values) / len(values)
         return Metric(
-            name=resource, value=value, seen=f"{words} {verb} {show(value or 0)}", show=show, best=best, rounding=1e-12
+            name=resource,
+            value=value,
+            description=f"{words} {verb} {show(value or 0)}",
+            show=show,
+            best=best,
+            rounding=1e-12,
         )
 
     expected = max(len(ended), run.info.dataset_cases * run.info.epochs)

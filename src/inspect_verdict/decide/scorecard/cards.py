@@ -70,7 +70,7 @@ class Scorecard:
     A case that never ran has an empty digest and unknown tags, unless a manifest or an early stop gave them.
     `unexpected` are cases that ran but are not in the pinned split, and `unsourced` lack the policy's `source_key`.
     `policy` is that of the run's task, with each glob among its slices replaced by the tags that it matches,
-    if it `has_globs`. `together` is `all_checks`, where it is only shown.
+    if it `has_globs`. `shown_all_checks` is `all_checks`, where it is only shown.
     """
 
     run: Run
@@ -81,7 +81,7 @@ class Scorecard:
     unsourced: Sequence[str]
     columns: Sequence[Column]
     attempts: Mapping[str, Sequence[Attempt]]
-    together: Column | None = None
+    shown_all_checks: Column | None = None
     has_globs: bool = False
 
     @property
@@ -143,10 +143,11 @@ def build_scorecard(
         for wanted in required
         if not _is_all_checks(wanted, run)
     ]
-    together = builder.all_checks(columns, next((wanted for wanted in required if _is_all_checks(wanted, run)), None))
-    if together and together.required:
-        columns, together = [*columns, together], None
-    return Scorecard(run, policy, cases, unnamed, unexpected, unsourced, columns, attempts, together, has_globs)
+    listed = next((wanted for wanted in required if _is_all_checks(wanted, run)), None)
+    shown = builder.all_checks(columns, listed)
+    if shown and listed:
+        columns, shown = [*columns, shown], None
+    return Scorecard(run, policy, cases, unnamed, unexpected, unsourced, columns, attempts, shown, has_globs)
 
 
 def _is_all_checks(wanted: CheckRequirement, run: Run) -> bool:
@@ -154,7 +155,7 @@ def _is_all_checks(wanted: CheckRequirement, run: Run) -> bool:
 
 
 def folded_tag(tag: str) -> str:
-    """A tag without letter case and outer spaces, in which typed tags differ."""
+    """Strip a tag and fold its letter case, so that tags which were typed differently match."""
     return tag.strip().casefold()
 
 

@@ -97,10 +97,10 @@ class Scope:
         """The cases that count, which are all but those that are not applicable."""
         return self.outcomes.total() - self.outcomes[Outcome.NOT_APPLICABLE]
 
-    def lacks(self, result: CaseResult) -> bool:
+    def is_unmeasured(self, result: CaseResult) -> bool:
         """Whether a case is unmeasured here. One failed epoch settles only a rate for which every epoch must pass."""
-        whole = self.column.meaning.reduces or self.limits.bounds_mean or self.limits.bounds_figure
-        return result.outcome is Outcome.UNMEASURED or (whole and bool(result.cause))
+        needs_every_epoch = self.column.meaning.reduces or self.limits.bounds_mean or self.limits.bounds_figure
+        return result.outcome is Outcome.UNMEASURED or (needs_every_epoch and bool(result.cause))
 
     @cached_property
     def unit(self) -> str:

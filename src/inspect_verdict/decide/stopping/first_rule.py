@@ -8,7 +8,7 @@ from inspect_verdict.decide.criteria.risk import Risk
 from inspect_verdict.decide.criteria.threshold import Threshold
 from inspect_verdict.decide.metrics.change import flips_metric
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Outcome
-from inspect_verdict.decide.scorecard.paired import PairedScope
+from inspect_verdict.decide.scorecard.paired_scopes import PairedScope
 from inspect_verdict.decide.scorecard.scopes import Scope
 from inspect_verdict.decide.stopping.levels import StopLevels
 from inspect_verdict.decide.stopping.means import RATE_CHANGE, MarginWatch

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from inspect_verdict.base import count, percent
 from inspect_verdict.cases import CaseEntry
 from inspect_verdict.decide.scorecard.outcomes import CaseResult
-from inspect_verdict.decide.scorecard.paired import PairedScope
+from inspect_verdict.decide.scorecard.paired_scopes import PairedScope
 from inspect_verdict.decide.scorecard.scopes import Scope
 from inspect_verdict.decide.stopping.levels import StopLevels
 from inspect_verdict.decide.stopping.watches import SHARED_SOURCES, Watch
@@ -148,7 +148,7 @@ class MarginWatch(BettingWatch):
         self.any_epoch = self._is_rate and not paired.reduces
         if self._before.keys() != self.members:
             self.obstacle, self.may_refute = "the baseline has other cases", False
-        elif any(paired.lacks(row.before) for row in paired.rows):
+        elif any(paired.is_unmeasured(row.before) for row in paired.rows):
             self.obstacle, self.may_refute = "the baseline did not measure every case", False
 
     def _gain(self, case: str, result: CaseResult) -> float | None:

@@ -9,7 +9,7 @@ from inspect_verdict.decide.loaded import LoadedPolicy
 from inspect_verdict.decide.results import Answer, Assessment
 from inspect_verdict.decide.scorecard.cards import Column, Scorecard
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Cause, History, Outcome, unmeasured
-from inspect_verdict.decide.scorecard.pairs import PairedRuns
+from inspect_verdict.decide.scorecard.paired_runs import PairedRuns
 from inspect_verdict.decide.scorecard.scopes import scopes_of
 from inspect_verdict.decide.stopping.rule import FIRST_RULE, RULE, StoppingRule, listed_tasks, why_no_stop
 from inspect_verdict.decide.stopping.verification import Stop, VerifiedStop

@@ -5,7 +5,7 @@ from operator import attrgetter
 
 from inspect_verdict.decide.criteria.risk import rate_is_estimated
 from inspect_verdict.decide.scorecard.meaning import Meaning
-from inspect_verdict.decide.scorecard.paired import PairedScope
+from inspect_verdict.decide.scorecard.paired_scopes import PairedScope
 from inspect_verdict.decide.scorecard.scopes import Scope
 from inspect_verdict.decide.stopping.levels import StopLevels
 from inspect_verdict.decide.stopping.means import RATE, RATE_CHANGE, MarginWatch, MeanWatch, Quantity

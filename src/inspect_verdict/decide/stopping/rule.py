@@ -10,7 +10,7 @@ from inspect_verdict.decide.policy.models import AcceptancePolicy, task_matches
 from inspect_verdict.decide.results import Answer
 from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.decide.scorecard.outcomes import CaseResult
-from inspect_verdict.decide.scorecard.pairs import PairedRuns
+from inspect_verdict.decide.scorecard.paired_runs import PairedRuns
 from inspect_verdict.decide.scorecard.scopes import Scope, scopes_of
 from inspect_verdict.decide.stopping.first_rule import FlipsWatch
 from inspect_verdict.decide.stopping.levels import StopLevels

@@ -9,7 +9,7 @@ from inspect_verdict.decide.criteria.risk import Risk
 from inspect_verdict.decide.criteria.threshold import Threshold
 from inspect_verdict.decide.metrics.rate import rate_metric
 from inspect_verdict.decide.scorecard.outcomes import ERRORS, CaseResult, Cause, Outcome
-from inspect_verdict.decide.scorecard.paired import PairedScope
+from inspect_verdict.decide.scorecard.paired_scopes import PairedScope
 from inspect_verdict.decide.scorecard.scopes import Scope
 from inspect_verdict.decide.stopping.levels import ConfidenceLevels, StopLevels
 from inspect_verdict.stats import Draws, fewest_passes, most_unseen
@@ -47,7 +47,7 @@ class Watch:
             self.sources.add(case.source)
 
     def _counts(self, case: CaseEntry, result: CaseResult) -> bool:
-        return result.outcome is not Outcome.NOT_APPLICABLE and not self.scope.lacks(result)
+        return result.outcome is not Outcome.NOT_APPLICABLE and not self.scope.is_unmeasured(result)
 
     @property
     def enough(self) -> bool:
@@ -97,7 +97,7 @@ class CoverageWatch(Watch):
         self._clean_needed, self._measured_needed = cases - too_many + 1, fewest_passes(cases, limits.min_coverage)
 
     def _is_gap(self, result: CaseResult) -> bool:
-        return self.scope.lacks(result) and result.cause not in (*ERRORS, Cause.STOPPED)
+        return self.scope.is_unmeasured(result) and result.cause not in (*ERRORS, Cause.STOPPED)
 
     def restart(self, last: bool) -> None:
         super().restart(last)

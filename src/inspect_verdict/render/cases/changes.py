@@ -107,7 +107,7 @@ def _check_statuses(scope: PairedScope) -> Iterator[tuple[CheckStatus, PairedCas
             badge = WAIVED
         elif move:
             badge = move
-        elif scope.lacks(before) or scope.lacks(after):
+        elif scope.is_unmeasured(before) or scope.is_unmeasured(after):
             badge = UNMEASURED
         elif Outcome.NOT_APPLICABLE in (before.outcome, after.outcome):
             badge = OUTCOMES[Outcome.NOT_APPLICABLE]

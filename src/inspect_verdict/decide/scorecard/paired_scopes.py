@@ -117,15 +117,15 @@ class PairedScope:
         """How many of its changes are held to a margin with confidence."""
         return self.compares_rate + self.compares_mean if self.comparable and self.margin is not None else 0
 
-    def lacks(self, result: CaseResult) -> bool:
+    def is_unmeasured(self, result: CaseResult) -> bool:
         """Whether a case is unmeasured here. One failed epoch settles only a rate for which every epoch must pass."""
-        whole = self.compares_mean or self.reduces or self.compares_logged
-        return result.cause is not None if whole else result.outcome is Outcome.UNMEASURED
+        needs_every_epoch = self.compares_mean or self.reduces or self.compares_logged
+        return result.cause is not None if needs_every_epoch else result.outcome is Outcome.UNMEASURED
 
     @cached_property
     def missing(self) -> list[PairedCase]:
-        lacks = self.lacks
-        return [r for r in self.rows if (r.before.cause or r.after.cause) and (lacks(r.before) or lacks(r.after))]
+        gaps = (row for row in self.rows if row.before.cause or row.after.cause)
+        return [row for row in gaps if self.is_unmeasured(row.before) or self.is_unmeasured(row.after)]
 
     @cached_property
     def paired(self) -> list[PairedCase]:

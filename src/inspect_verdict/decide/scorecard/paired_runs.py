@@ -21,10 +21,10 @@ from inspect_verdict.decide.policy.models import (
 from inspect_verdict.decide.results import Finding, Subject
 from inspect_verdict.decide.scorecard.cards import Column, Scorecard, build_scorecard, folded_tag
 from inspect_verdict.decide.scorecard.comparability import why_incomparable
+from inspect_verdict.decide.scorecard.matching import CasePairing, pair_cases, pair_prompts
 from inspect_verdict.decide.scorecard.meaning import Meaning, meaning_of, requirements_of
 from inspect_verdict.decide.scorecard.outcomes import CaseResult, Cause, Outcome, unmeasured
-from inspect_verdict.decide.scorecard.paired import Grades, PairedCase, PairedScope
-from inspect_verdict.decide.scorecard.pairing import CasePairing, pair_cases, pair_prompts
+from inspect_verdict.decide.scorecard.paired_scopes import Grades, PairedCase, PairedScope
 from inspect_verdict.decide.scorecard.reading import AllChecksReader
 from inspect_verdict.decide.scorecard.scopes import Limits
 from inspect_verdict.evidence import Report, Result, Run

@@ -9,11 +9,11 @@ from inspect_verdict.decide.criteria.comparable import of_baseline
 from inspect_verdict.decide.policy.models import AcceptancePolicy, Waiver, task_matches
 from inspect_verdict.decide.results import Assessment, Finding, Subject
 from inspect_verdict.decide.scorecard.cards import Scorecard
-from inspect_verdict.decide.scorecard.pairs import PairedRuns
+from inspect_verdict.decide.scorecard.paired_runs import PairedRuns
 from inspect_verdict.decide.scorecard.reading import CheckReader
 
 
-def exceptions(card: Scorecard, policy: AcceptancePolicy) -> Iterator[Assessment]:
+def run_notes(card: Scorecard, policy: AcceptancePolicy) -> Iterator[Assessment]:
     """The notes on a run's overrides, accepted edits, and what the whole `policy` does not ask of it."""
     if notes := [*_amended(card), *_not_required(card), *_set_aside(card, policy)]:
         yield card.subject.assessed("exceptions", notes)
