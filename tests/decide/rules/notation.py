@@ -3,7 +3,7 @@
 Cases are separated by spaces: `C*9 I` is nine passes and a failure. Within a case `/` separates epochs, `>` the
 attempts of a trial, and `,` its checks. A case may end in `@TAG`, and an attempt in `$DOLLARS`, `#TOKENS` or
 `~SECONDS`. A score is one of Inspect's values, a word of `ENDINGS` or `SCORES`, or one of our judges' `VERDICTS`, as in
-`pass` or `fail:0.4`. `skip` is a case or an epoch that was planned and never ran.
+`pass` or `fail:0.4`. Endings join with `+`. `skip` is a case or an epoch that was planned and never ran.
 """
 
 import json
@@ -13,6 +13,7 @@ from itertools import count
 from pathlib import Path
 
 from inspect_verdict import AcceptancePolicy, Judgment, Verdict, VerdictError, compare, gate
+from inspect_verdict.cases import NO_OUTPUT_KEY
 from inspect_verdict.judging import VERDICT_KEY, Plan, to_json
 from tests.support import sample, write_log
 
@@ -21,6 +22,7 @@ ENDINGS = {
     "cancelled": {"error": "CancelledError()"},
     "limit": {"limit": {"type": "token", "limit": 5}},
     "invalid": {"invalidation": {"reason": "bad"}},
+    "silent": {"store": {NO_OUTPUT_KEY: True}},
     "fallback": {"output": {"fallback": {"fallback_model": "other"}}},
 }
 SCORES = {
@@ -47,21 +49,25 @@ def _score(text):
         return {"value": value, "metadata": {VERDICT_KEY: json.loads(to_json(verdict))}}
     if re.fullmatch(r"-?[\d.]+", text):
         return float(text)
-    return "C" if text in ENDINGS else SCORES.get(text, text)
+    return "C" if text.partition("+")[0] in ENDINGS else SCORES.get(text, text)
 
 
 def _attempt(name, epoch, text, tag, checks):
     text, *marks = re.split(r"(?=[$#~])", text)
     used = {mark[0]: float(mark[1:]) for mark in marks}
-    scores = {}
-    for check, word in zip(checks, text.split(","), strict=True):
+    scores, words = {}, text.split(",")
+    # One word for several keys of a dict score is their scorer's.
+    checks = checks if len(words) == len(checks) else [checks[0].partition(".")[0]]
+    for check, word in zip(checks, words, strict=True):
         scorer, _, key = check.partition(".")
         scores[scorer] = (
             {"value": {**scores.get(scorer, {}).get("value", {}), key: _score(word)}} if key else _score(word)
         )
     usage = {"total_tokens": int(used.get("#", 0)), "total_cost": used.get("$")}
     fields = {"output": {"completion": f"answer {name}", "usage": usage}, "working_time": used.get("~")}
-    fields |= ENDINGS.get(text.split(",")[0], {}) | ({"metadata": {"topic": tag}} if tag else {})
+    for ending in words[0].split("+"):
+        fields |= ENDINGS.get(ending, {})
+    fields |= {"metadata": {"topic": tag}} if tag else {}
     return sample(name, epoch=epoch, scores=scores, **fields)
 
 

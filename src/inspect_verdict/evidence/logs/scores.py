@@ -72,7 +72,8 @@ class ScoreReader:
                 seen[f"{scorer}.{key}"] = False
                 yield _score(f"{scorer}.{key}", value, fault, edited, reason)
         else:
-            if logged.value is not None:
+            # A scorer of dicts may give up with a plain value, which is no check of its own.
+            if logged.value is not None and fault is not Fault.GRADER_ERROR:
                 seen[scorer] = False
             yield _score(scorer, logged.value, fault, edited, reason)
 
