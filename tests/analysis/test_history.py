@@ -4,6 +4,7 @@ import pytest
 
 from inspect_verdict import history
 from tests.analysis.logs import log, night
+from tests.support import sample, write_log
 
 
 def noisy(number, broken=0, size=200):
@@ -104,3 +105,13 @@ def test_variants_that_take_turns_have_their_own_series_and_a_new_setting_is_sho
     found = history("logs").series
     assert [(one.task.partition(" ")[2], one.flaky) for one in found] == [("(lang=e)", ()), ("(lang=f)", ())]
     assert [event.message for event in found[0].events] == ["its settings changed: temperature"]
+
+
+def test_runs_of_one_second_go_by_their_first_attempt_in_logs_and_in_a_report(verdict):
+    starts = ["00:00:00+00:00", "01:00:00.1+01:00", "00:00:00.25+00:00", "00:00:00.5", "00:00:00.75Z"]
+    for name, start in zip("caebd", starts, strict=True):
+        write_log(f"logs/{name}.json", [sample("q0", started_at=f"2027-01-01T{start}"), sample("q1")])
+    write_log("logs/z.json", [sample("q0", started_at="soon"), sample("q1")])
+    assert [verdict(*words).code for words in (("import", "logs", "-o", "report"), ("verify", "report"))] == [0, 0]
+    for evidence in ("logs", "report"):
+        assert "".join(point.log[0] for point in history(evidence).series[0].points) == "zcaebd"

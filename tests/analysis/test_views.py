@@ -82,3 +82,12 @@ def test_the_json_of_a_result_and_of_a_failure_each_fit_their_own_schema(verdict
 def test_a_suites_table_names_a_figure_by_its_metric(verdict):
     log("a", [0.5, 0.7], task="shapes", logged={"mean_iou": 0.61}), log("b", "CCI")
     assert re.search(r"shapes +match mean_iou +0.61", verdict("gate", "logs", "--min", 0.5).out)
+
+
+@pytest.mark.parametrize("command", [["rank"], ["history"], ["plan", "--detect", "0.2"]])
+def test_a_waiver_is_shown_once_with_its_reason(verdict, command):
+    Path("policy.toml").write_text('[[waivers]]\ncase = "q1"\nreason = "stale label"')
+    for number in range(1 if command[0] == "plan" else 3):
+        night(number, "CI" * 10)
+    for form in ([], ["--json"], ["--markdown", "-"], ["--html", "-"]):
+        assert verdict(*command, "logs", "--policy", "policy.toml", *form).out.count("Its reason: stale label") == 1

@@ -24,6 +24,7 @@ from inspect_verdict.decide import (
     headline_of,
     measure,
     scopes_of,
+    waivers,
     why_incomparable,
 )
 from inspect_verdict.evidence import Report, Run, RunInfo, as_report
@@ -201,3 +202,9 @@ def with_settings(name: str, settings: dict[str, str]) -> str:
     """A name with the settings that make it a variant, such as `quiz (lang=fr)`."""
     shown = ", ".join(f"{key.rpartition('.')[2]}={value}" for key, value in settings.items())
     return f"{name} ({shown})" if shown else name
+
+
+def waiver_notes(cards: Iterable[Scorecard], loaded: LoadedPolicy) -> list[str]:
+    """The gate's note on each waiver of a case in these runs, with its task and its reason, and none twice."""
+    assessed = waivers(list(cards), loaded.policy.waivers, loaded.in_force.waivers)
+    return list(dict.fromkeys(f"{one.task}: {found.message}" for one in assessed if one.task for found in one.findings))

@@ -17,6 +17,7 @@ from inspect_verdict.analysis.figures import (
     report_of,
     scale_of,
     variant_settings,
+    waiver_notes,
     with_settings,
 )
 from inspect_verdict.base import Location, VerdictError, count
@@ -102,6 +103,7 @@ def plan(
     if not tasks:
         raise VerdictError(notes[0] if notes else "The pilot holds no scored run.")
     notes += (f"{one.task}: {note}" if len(tasks) > 1 else note for one in tasks for note in one.notes)
+    notes += waiver_notes((run.card for side in sides for run in side.values()), loaded)
     return SamplePlan(
         detect=detect, power=power, designs=tuple(_total_designs(tasks)), tasks=tuple(tasks), notes=tuple(notes)
     )
@@ -141,7 +143,8 @@ def _task_plan(task: str, runs: Sequence[CheckValues], detect: float, power: flo
     scores = ((high - values) if last.measurement.better == "lower" else (values - low))[:, paired] / width
     sources, unmeasured = table.sources[paired], max(run.measurement.cases for run in runs) - int(paired.sum())
     if (groups := len(set(sources.tolist()))) < 2:
-        raise VerdictError(f"{task}: the pilot is too small, with {count(groups, 'source')} measured in every run.")
+        size = count(groups, "case" if groups == len(sources) else "source")
+        raise VerdictError(f"{task}: the pilot is too small, with {size} measured in every run.")
     if detect / width >= scores[0].mean():
         room = f"{task} can get worse by only {scores[0].mean() * width:.3g}"
         raise VerdictError(f"A fall of {detect:g} cannot happen: {room}. Write five points as 0.05.")

@@ -9,7 +9,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from inspect_verdict.analysis.contenders import Contender, contenders_of
-from inspect_verdict.analysis.figures import CONFIDENCE, USE_THE_MEAN, CheckValues, Evidence, report_of
+from inspect_verdict.analysis.figures import CONFIDENCE, USE_THE_MEAN, CheckValues, Evidence, report_of, waiver_notes
 from inspect_verdict.analysis.grid import Grid, TaskGrid
 from inspect_verdict.analysis.race import RaceResult
 from inspect_verdict.base import Location, VerdictError, count, listing, paused_collector
@@ -127,6 +127,7 @@ def rank(
         choice, why = (None, unmet) if gated else (race.winner, race.why)
     else:
         choice, why = _choice(models, order, grid, prefer, margin or 0.0)
+    waived = waiver_notes((card for one in contenders for card in one.decision.scorecards), loaded)
     return Ranking(
         choice=choice,
         why=why,
@@ -134,7 +135,7 @@ def rank(
         prefer=prefer,
         shared_cases=sum(len(task.sources) for task in grid.tasks),
         models=tuple(models[place] for place in order),
-        notes=(*race.notes, *_notes(grid, report, everything)),
+        notes=(*race.notes, *_notes(grid, report, everything), *waived),
     )
 
 

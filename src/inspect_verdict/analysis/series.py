@@ -17,6 +17,7 @@ from inspect_verdict.analysis.figures import (
     check_values,
     report_of,
     variant_settings,
+    waiver_notes,
     with_settings,
 )
 from inspect_verdict.analysis.stability import broken_cases, flaky_cases, mean_where_measured
@@ -107,13 +108,13 @@ def history(
     report, _ = loaded.with_overrides(runs_that_count(report_of(evidence), loaded.policy))
     settings = variant_settings(report.runs, lambda info: (info.model, info.launch or info.id))
     builders: dict[tuple[str, str, str], _SeriesBuilder] = defaultdict(_SeriesBuilder)
-    runs = sorted(report.runs, key=lambda run: run.info.created)
+    runs = sorted(report.runs, key=lambda run: (run.info.created, run.info.first_attempt))
     alternating = _alternating_settings([run.info for run in runs])
     for run in runs:
         own = settings[run.info.id] | {k: v for k, v in run.info.settings.items() if (run.info.task, k) in alternating}
         task, model = with_settings(run.info.task, dict(sorted(own.items()))), "" if across_models else run.info.model
         for check in check_values(loaded.scorecard(run), loaded):
-            builders[task, model, check.scope.check].add(check)
+            builders[task, model, check.scope.check].add(check, waiver_notes([check.card], loaded))
     if not builders:
         raise VerdictError("The evidence holds no scored run that the policy counts, so it has no history.")
     ordered = sorted(builders.items(), key=lambda item: item[0][:2])
@@ -147,9 +148,11 @@ class _SeriesBuilder:
         self._passes: list[tuple[NDArray[np.intp], Floats]] = []
         self._restarts: list[int] = []
         self._paired: list[bool] = []
+        self._waivers: dict[str, None] = {}
         self._last: CheckValues | None = None
 
-    def add(self, run: CheckValues) -> None:
+    def add(self, run: CheckValues, waivers: Sequence[str]) -> None:
+        self._waivers |= dict.fromkeys(waivers)
         info, own = run.info, run.measurement
         point = RunPoint(
             info.id, info.created, info.model, info.logs[-1], own.value, own.value_interval, own.cases, run.unmeasured
@@ -193,7 +196,7 @@ class _SeriesBuilder:
             events=tuple(self._events),
             flaky=self._ids(flaky),
             broken=self._ids(broken),
-            notes=tuple(self._notes(last)),
+            notes=(*self._notes(last), *self._waivers),
         )
 
     @property

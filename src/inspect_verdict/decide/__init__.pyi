@@ -20,6 +20,7 @@ from .calibration.stored import Calibration as Calibration
 from .calibration.stored import Figure as Figure
 from .calibration.stored import OrderBias as OrderBias
 from .criteria.budgets import BUDGETS as BUDGETS
+from .criteria.notes import waivers as waivers
 from .criteria.risk import margin_confidence as margin_confidence
 from .criteria.suite import is_advisory as is_advisory
 from .criteria.suite import runs_that_count as runs_that_count

@@ -164,7 +164,8 @@ class RunInfo(Struct, frozen=True, forbid_unknown_fields=True):
     `identity` is "none" for records from before their tool identified cases, whose attempts have empty digests.
     `cut_short` is set when the task added cases as it ran and reached `--limit`, so that its size is unknown.
     `settings` tell the variants of a task apart, as Inspect's eval sets do. `launch` names the command that made the
-    last log, and `eval_set` the set that it belongs to.
+    last log, and `eval_set` the set that it belongs to. `created` counts whole seconds, so `first_attempt` tells apart
+    runs of one second: it is when the earliest attempt began, in UTC, or empty if the logs do not say.
     """
 
     id: str
@@ -189,6 +190,7 @@ class RunInfo(Struct, frozen=True, forbid_unknown_fields=True):
     settings: dict[str, str] = {}
     launch: str = ""
     eval_set: str | None = None
+    first_attempt: str = ""
 
     @property
     def finished(self) -> bool:

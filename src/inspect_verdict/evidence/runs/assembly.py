@@ -14,7 +14,7 @@ from inspect_verdict.evidence.logs.headers import headline_of, metrics_of, setti
 from inspect_verdict.evidence.logs.log import Log, LoggedAttempt
 from inspect_verdict.evidence.logs.stops import stop_plan
 from inspect_verdict.evidence.records import Attempt, Check, Fault, Result, Run, RunInfo
-from inspect_verdict.evidence.runs.linking import created_at, execution_id, group_logs, shards_of
+from inspect_verdict.evidence.runs.linking import created_at, execution_id, first_attempt_at, group_logs, shards_of
 from inspect_verdict.evidence.runs.renumbering import with_latest_ids
 
 _TRIAL = attrgetter("attempt.case_id", "attempt.epoch")
@@ -136,6 +136,7 @@ def _info(group: Sequence[Log], attempts: Sequence[Attempt]) -> RunInfo:
         settings=settings_of(group[-1].header),
         launch=last.run_id,
         eval_set=last.eval_set_id,
+        first_attempt=first_attempt_at(group),
     )
 
 

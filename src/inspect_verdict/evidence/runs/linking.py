@@ -37,9 +37,22 @@ def shards_of(group: Sequence[Log]) -> set[str]:
 
 def created_at(log: Log) -> datetime:
     try:
-        moment = datetime.fromisoformat(log.header.eval.created)
+        return _in_utc(log.header.eval.created)
     except ValueError:
         raise VerdictError(f"{log.file.shown}: {log.header.eval.created!r} is not a time of creation.") from None
+
+
+def first_attempt_at(group: Sequence[Log]) -> str:
+    """When a run's earliest attempt began, as text that sorts by time. It is empty if the logs do not say."""
+    firsts = (min((record.started_at for record in log.records if record.started_at), default="") for log in group)
+    try:
+        return min(map(_in_utc, filter(None, firsts))).isoformat(timespec="microseconds")
+    except (ValueError, OverflowError):
+        return ""
+
+
+def _in_utc(time: str) -> datetime:
+    moment = datetime.fromisoformat(time)
     return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
 
 
