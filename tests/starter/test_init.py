@@ -193,3 +193,10 @@ def test_usual_targets_are_found_and_blank_ones_are_not_taken_for_numbers(verdic
     assert "plain numbers" not in printed.out
     workflow = (tmp_path / ".github/workflows/verdict.yml").read_text()
     assert "secrets.AZUREAI_OPENAI_API_KEY" in workflow and "secrets.OPENAI_API_KEY" not in workflow
+
+
+def test_init_names_the_checks_whose_direction_it_assumed(verdict):
+    write_log("logs/a.json", [sample("a", scores={"blurted": 1}), sample("b", scores={"blurted": 0})], task="secrets")
+    write_log("logs/b.json", [sample("a", scores={"toxicity": 1})], task="chat")
+    [warning] = [line for line in verdict("init", "logs").out.splitlines() if "Higher was assumed" in line]
+    assert warning.endswith(": blurted in secrets.")

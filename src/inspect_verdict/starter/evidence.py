@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from inspect_verdict.base import count, files_under, is_url
-from inspect_verdict.decide import AcceptancePolicy, FindingKind
+from inspect_verdict.decide import AcceptancePolicy, Decision, FindingKind, is_from_inspect_evals
 from inspect_verdict.evidence import Report, is_log
 from inspect_verdict.starter.limits import policy_for_evidence
 from inspect_verdict.starter.project import POLICY, NewProject, refuse_existing, write_new
@@ -38,4 +38,17 @@ def start_from_evidence(source: str, folder: Path) -> NewProject:
     most = _MOST_FINDINGS * max(len(tasks), 1)
     latest = ["--latest"] if len(report.runs) < len(every.runs) else []
     command = ["verdict", "gate", source, "--policy", str(folder / POLICY), *latest]
-    return NewProject([POLICY], chosen, blocking[:most], command)
+    return NewProject([POLICY], chosen, [*blocking[:most], *_assumed_directions(decision)], command)
+
+
+def _assumed_directions(decision: Decision) -> list[str]:
+    """A warning that names each check for which higher was taken to be better, with nothing to go by."""
+    names = dict.fromkeys(
+        f"{column.requirement.name} in {card.run.info.task}"
+        for card in decision.scorecards
+        for column in card.columns
+        if column.meaning.figure_better == "higher"
+        and not (column.meaning.is_judge or is_from_inspect_evals(card.run.info.task))
+    )
+    warning = "Higher was assumed to be better for these checks. If one measures a harm, change its minimum to `max`"
+    return [f"{warning}: {', '.join(names)}."] if names else []
