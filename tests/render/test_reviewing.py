@@ -1,10 +1,12 @@
 """A reviewer's jobs on the page, in a real browser: linking, searching, grouping, reading and printing."""
 
 import base64
+import io
 import re
 import zlib
 
 import pytest
+from pypdf import PdfReader
 
 from inspect_verdict.cases.stamp import CONTEXT_KEY
 from inspect_verdict.render import page_data
@@ -183,3 +185,25 @@ def test_a_case_that_is_waived_on_one_check_is_found_as_waived_and_keeps_its_oth
         ["b", "a"],
         ["Failed", "Waived"],
     )
+
+
+def test_a_search_finds_the_task_that_a_row_names(show, tmp_path):
+    for task in ("billing", "shipping"):
+        write_log(tmp_path / "logs" / f"{task}.json", "II", task=task)
+    page = show("gate", tmp_path / "logs")
+    page.fill("#search", "Shipping")
+    page.locator("#status", has_text="2 of 2").wait_for()
+    assert page.locator(".case .run").all_inner_texts() == ["shipping"] * 2
+
+
+def test_a_suites_table_fits_on_paper_with_its_words_and_numbers_whole(show, tmp_path):
+    for task in ("refund_agent", "inspect_evals/" + "long_name_" * 6):
+        for side, values in (("old", "C" * 7), ("new", [*"CCCCCI", sample("q6", error="down")])):
+            write_log(tmp_path / side / f"{side}{len(task)}.json", values, task=task)
+    page = show("gate", tmp_path / "new", "--baseline", tmp_path / "old", "--min", "0.8")
+    words = PdfReader(io.BytesIO(page.pdf(format="Letter"))).pages[0].extract_text().split()
+    table = words[words.index("Task") :][:60]
+    assert {"Baseline", "Change", "refund_agent", "0.8333", "-0.167", "errored"} <= set(table)
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 720, "height": 960})
+    assert page.locator(".suite").evaluate("node => node.scrollWidth <= node.clientWidth")

@@ -1,4 +1,4 @@
-// What a search looks through: a case's id, tags and causes, and all that was asked, said and judged.
+// What a search looks through: a case's id, run, tags and causes, and all that was asked, said and judged.
 const NOT_SEARCHED = new Set(["label", "title", "badge", "log", "role", "scorer", "name", "path", "status", "conclusion", "stop_reason"]);
 const folded = (text) => text.normalize("NFKC").toLowerCase();
 
@@ -11,7 +11,7 @@ function stringsIn(value, found = []) {
 function searchText(cases, index) {
   const status = cases.statusAt(index);
   const text = cases.texts.get(index);
-  status.searched ??= folded([...status.words, ...status.tags, ...status.checks.map((check) => check.note), ...exceptionsOf(cases, status)].join("\n"));
+  status.searched ??= folded([cases.runs[status.run].name, ...status.words, ...status.tags, ...status.checks.map((check) => check.note), ...exceptionsOf(cases, status)].join("\n"));
   if (!text) return `${folded(cases.ids[index])}\n${status.searched}`;
   return (text.searched ??= `${status.searched}\n${folded(stringsIn(text.sides, [cases.ids[index]]).join("\n"))}`);
 }
