@@ -1,4 +1,5 @@
 import csv
+from pathlib import Path
 
 import pytest
 
@@ -138,4 +139,23 @@ def test_a_gate_quotes_the_first_failures_with_reasons_and_names_the_command_for
     assert [line.split()[1:] for line in printed.splitlines() if line.startswith("    reason")] == [
         ["why", n] for n in "123"
     ]
-    assert "197 more cases. To list all that did not pass: verdict show EVIDENCE --failures" in printed
+    hint = next(line for line in printed.splitlines() if "197 more cases" in line)
+    assert ("--failures" in hint, "same policy" in hint, "--json" in hint) == (not compared, not compared, compared)
+
+
+def test_show_takes_the_gates_flags_and_then_lists_the_gates_cases(verdict):
+    write_log("logs/old.json", [1, 1, 1], created="2026-01-01T00:00:00+00:00")
+    write_log("logs/new.json", [0, 1, 0])
+    flags = ("logs", "--max", "0.1", "--latest", "--json")
+    listed = [one["case"] for one in verdict("show", *flags, "--failures").json["failures"]]
+    assert listed == verdict("gate", *flags).json["findings"][0]["cases"] == ["q1"]
+    assert len(verdict("show", *flags, "--case", "q1").json["cases"]) == 1
+
+
+def test_one_case_is_shown_under_a_policy_too_and_a_clash_names_its_flags(verdict):
+    Path("policy.toml").write_text("max = 0.1")
+    case = ("show", write_log("log.json", [0, 1]), "--case", "q1")
+    printed = verdict(*case, "--policy", "policy.toml")
+    assert (printed.code, printed.out, "--policy" in printed.err) == (0, verdict(*case).out, True)
+    assert "absent.toml" in verdict(*case, "--policy", "absent.toml").err
+    assert "leave out --failures" in verdict(*case, "--failures").err

@@ -6,7 +6,7 @@ import click
 
 from inspect_verdict.base import count
 from inspect_verdict.cli.output import json_option, print_json
-from inspect_verdict.cli.policy import evidence_options, policy_from
+from inspect_verdict.cli.policy import policy_from, policy_options
 from inspect_verdict.render import one_line
 
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ _SHEET_START = '"case","task","model","run","outcome",'.encode("utf-8-sig")
 @click.option("--failures", is_flag=True, help="List every case that failed or was not measured, with its texts.")
 @click.option("--by", metavar="KEY", help="Group those by cause, tag, stop_reason, answer or a metadata key.")
 @click.option("--csv", "sheet", metavar="FILE", help="Write those as a spreadsheet, or print it if FILE is -.")
-@evidence_options
+@policy_options
+@click.option("--latest", is_flag=True, help="Show only the newest run of each task and model.")
 @json_option
 def show(
     evidence: tuple[str, ...],
@@ -31,6 +32,7 @@ def show(
     failures: bool,
     by: str | None,
     sheet: str | None,
+    latest: bool,
     as_json: bool,
     **options: Any,
 ) -> None:
@@ -42,14 +44,18 @@ def show(
 
     failures = failures or by is not None or sheet is not None
     if case_id is not None:
-        if failures or any(value is not None and value is not False and value != () for value in options.values()):
-            raise click.UsageError("--case shows a case as it was logged, and goes only with --json.")
-        _show_case(evidence, case_id, as_json)
+        if failures:
+            raise click.UsageError("--case shows one case, so leave out --failures, --by and --csv, which list many.")
+        if any(value is not None and value is not False and value != () for value in options.values()):
+            policy_from(**options)
+            click.echo("The case is shown as it was logged. --policy and its flags do not change it.", err=True)
+        _show_case(evidence, case_id, latest, as_json)
         return
     if sheet is not None and (as_json or by is not None):
         raise click.UsageError("--csv has a column for each way of grouping, and goes with neither --by nor --json.")
     policy = policy_from(**options)
-    counted = policy.model_copy(update={"baseline": None}).evaluate(Report.load(*evidence))
+    report = Report.load(*evidence)
+    counted = policy.model_copy(update={"baseline": None}).evaluate(report.latest() if latest else report)
     if sheet is not None:
         _write_sheet(counted, sheet)
     elif failures:
@@ -62,11 +68,12 @@ def show(
         click.echo(summary_text(counted))
 
 
-def _show_case(evidence: tuple[str, ...], case_id: str, as_json: bool) -> None:
+def _show_case(evidence: tuple[str, ...], case_id: str, latest: bool, as_json: bool) -> None:
     from inspect_verdict.evidence import report_with_case
     from inspect_verdict.render import case_text, find_case
 
-    cases = find_case(report_with_case(evidence, case_id), case_id)
+    report = report_with_case(evidence, case_id)
+    cases = find_case(report.latest() if latest else report, case_id)
     print_json({"cases": cases}) if as_json else click.echo(case_text(cases))
 
 

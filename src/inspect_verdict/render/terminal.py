@@ -23,6 +23,8 @@ from inspect_verdict.render.layout import (
 from inspect_verdict.render.outlines.outline import AnalysisSection, Outline, RunSection
 
 _SHORT_SUITE, _MOST_SECTIONS, _MOST_ROWS = 2, 12, 40
+_ALL_FAILURES = "To list them, give the same policy file or flags to: verdict show EVIDENCE --failures"
+_ALL_REGRESSIONS = "Every regression is listed by --html FILE and by --json."
 
 
 def terminal(outline: Outline, examples: Mapping[str, Examples]) -> str:
@@ -44,10 +46,10 @@ def terminal(outline: Outline, examples: Mapping[str, Examples]) -> str:
             continue
         lines += (line for section in sections for line in _run_section(section))
         lines += finding_lines(findings[run])
-        shown, more = examples.get(run, ((), 0))
+        shown, more, regressed = examples.get(run, Examples((), 0))
         lines += (line for example in shown for line in case_lines(example.case, example.fields, example.remark))
         if shown:
-            rest = [f"  {count(more, 'more case')}. To list all that did not pass: verdict show EVIDENCE --failures"]
+            rest = [f"  {count(more, 'more case')}. {_ALL_REGRESSIONS if regressed else _ALL_FAILURES}"]
             lines += ["", *(rest if more else ()), "  To see one in full: verdict show EVIDENCE --case ID"]
     lines += (line for section in outline.analysis[:_MOST_SECTIONS] for line in _analysis_section(section))
     notes = list(outline.notes)

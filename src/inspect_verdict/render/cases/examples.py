@@ -19,10 +19,11 @@ class Example(NamedTuple):
 
 
 class Examples(NamedTuple):
-    """The cases that are shown of one run, and how many `more` there are."""
+    """The cases that are shown of one run, and how many `more` block it or, if `regressed`, got worse."""
 
     shown: Sequence[Example]
     more: int
+    regressed: bool = False
 
 
 def examples_of(result: Decision | Comparison) -> dict[str, Examples]:
@@ -85,4 +86,6 @@ def _regressed(comparison: Comparison, run: str) -> Examples:
             contexts = (" | ".join(detail.context) or "(nothing)" for detail in (before, after))
             fields |= dict(zip(("baseline context", "candidate context"), contexts, strict=True))
         shown.append(Example(case.candidate, f"{was}regressed on {check.check}", fields))
-    return Examples(shown, len({case for check in checks for case in check.regressed_cases}) - len(shown))
+    return Examples(
+        shown, len({case for check in checks for case in check.regressed_cases}) - len(shown), regressed=True
+    )
