@@ -148,7 +148,7 @@ def test_a_small_slice_has_no_p_value(verdict):
         return write_log(name, [sample(n, value if n < 5 else "C", metadata={"kind": f"k{n // 5}"}) for n in range(40)])
 
     printed = verdict("compare", log("old.json", "I"), log("new.json", "C"), "--tag-key", "kind")
-    assert "too few sources to test" in next(line for line in printed.out.splitlines() if "tag:k0" in line)
+    assert "too few cases to test" in next(line for line in printed.out.splitlines() if "tag:k0" in line)
 
 
 def test_a_glob_makes_a_slice_of_each_tag_and_every_one_is_shown(verdict):

@@ -32,7 +32,6 @@ from inspect_verdict.render.outlines.outline import (
 from inspect_verdict.render.run_names import run_heading, run_title, variants
 
 _HEADLINES = {
-    Answer.ACCEPT: "no case regressed",
     Answer.REJECT: "the candidate is worse than the baseline",
     Answer.INDETERMINATE: "the evidence is not enough to decide",
     None: "no decision was asked for; add --fail-on-regression or --margin M",
@@ -43,9 +42,23 @@ _AXIS_ENDS = (0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.75, 1.0)
 
 
 def _headline(comparison: Comparison) -> str:
-    if comparison and any(change.margin is not None for change in comparison.checks):
-        return f"any fall is within the margin, at {percent(comparison.confidence)} confidence"
-    return _HEADLINES[comparison.decision]
+    """The comparison in a clause. An accept claims only what was required, and owns up to an advisory fall."""
+    if comparison.decision is not Answer.ACCEPT:
+        return _HEADLINES[comparison.decision]
+    advisory = {one.run for one in comparison.assessments if one.advisory and one.baseline_run}
+    excused = (one for one in comparison.checks if one.run in advisory and one.comparable)
+    if regressed := {(one.run, case) for one in excused for case in one.regressed_cases}:
+        return f"{count(len(regressed), 'case')} regressed where the comparison is only advisory"
+    if not (deciding := [pair for pair in comparison.pairs if pair.candidate.run.info.id not in advisory]):
+        return "the comparison is only advisory"
+    scopes = [scope for pair in deciding for scope in pair.scopes if scope.required]
+    aside = " (advisory comparisons aside)" * bool(advisory)
+    if any(scope.margin is not None for scope in scopes):
+        confidence = percent(comparison.confidence)
+        return f"any fall in a required check is within the margin, at {confidence} confidence{aside}"
+    # Where only a logged metric is gated, single cases are free to move.
+    by_case = all(scope.compares_cases for scope in scopes)
+    return ("no case regressed on a required check" if by_case else "no required figure got worse") + aside
 
 
 def comparison_outline(comparison: Comparison, in_gate: bool = False) -> Outline:
@@ -111,7 +124,8 @@ def _section(
         adjusted = " Each p allows for the other checks or tags." * (len(changes) > 1)
         notes.append(f"Each end of an interval is a one-sided {percent(comparison.confidence)} bound.{adjusted}")
     among_several = comparison.decision and len(comparison.pairs) > 1 and not in_gate
-    deciding = assessed if comparison.decision else ()
+    rules = pair.candidate.policy.baseline
+    deciding = assessed if rules and rules.decides else ()
     return RunSection(
         run=info.id,
         badge=ANSWERS[Answer.of(assessed)] if among_several else None,
@@ -128,9 +142,14 @@ def _states_direction(wanted: CheckRequirement) -> bool:
     return bool(wanted.better) or wanted.bounds_mean or wanted.bounds_figure
 
 
+def _unit(change: CheckChange) -> str:
+    """What counts as independent: cases, unless some of them share a source."""
+    return "case" if change.sources == change.paired else "source"
+
+
 def _sensitivity(change: CheckChange) -> str:
     """A sentence on the size of change that a large p-value does not rule out."""
-    sources = count(change.sources, "case" if change.sources == change.paired else "source")
+    sources = count(change.sources, _unit(change))
     if change.detectable is None:
         if change.measure == "mean" and not change.regressed + change.improved:
             return "no score changed."
@@ -151,7 +170,7 @@ def _row(change: CheckChange, scope: PairedScope, assessed: Sequence[Assessment]
     level = percent if change.measure == "pass_rate" else "{:.4g}".format
     before, after = ("-" if value is None else level(value) for value in (change.baseline, change.candidate))
     p = "" if change.p_adjusted is None else "<0.001" if change.p_adjusted < 0.001 else f"{change.p_adjusted:.2g}"
-    p = p if change.testable or not p else "too few sources to test"
+    p = p if change.testable or not p else f"too few {_unit(change)}s to test"
     moves = f"{change.regressed:,} of {count(change.paired, 'paired case')} regressed and {change.improved:,} improved"
     measure = {"pass_rate": "pass rate", "mean": "mean score", "logged": "logged metric"}[change.measure]
     compared = change.delta is not None
