@@ -78,6 +78,19 @@ def test_a_reject_leaves_the_other_checks_unsettled(gate):
     ]
 
 
+@pytest.mark.parametrize(
+    ("changes", "reason"),
+    [
+        ({"race": {"entrants": 2, "margin": 0, "error": 0.05}}, "to pick the best model"),
+        ({"spec": {"size": 401}}, "other cases than those expected"),
+    ],
+)
+def test_a_stop_that_was_planned_for_something_else_is_refused(gate, changes, reason):
+    decision = gate(trials("C" * 30), **changes)
+    assert decision.decision == "indeterminate"
+    assert reason in decision.findings[-1].message
+
+
 def test_a_stop_survives_import(tmp_path):
     import_logs([stopped_log(tmp_path / "log.json", trials("C" * 30))], tmp_path / "report")
     assert HALF.evaluate(Report.load(tmp_path / "report")).decision == "accept"

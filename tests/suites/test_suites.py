@@ -205,6 +205,32 @@ def test_a_flag_that_a_task_would_set_aside_is_an_error(verdict, own, flags):
     assert (printed.code, "in one place" in printed.err) == (2, True)
 
 
+@pytest.mark.parametrize(
+    ("sheet", "problem"),
+    [
+        ("case,label\nq0,pass", "nothing ties this label"),
+        ("case,answer,label\n,yes,pass", "nothing ties this label"),
+        ("case,answer,key,label\nq0,yes,made-up,pass", "nothing ties this label"),
+        ("case,answer,label\nq0,yes,pass", "in a column named check"),
+        ("case,answer,check,label\nq0,yes,a,pass\nq0,yes,a,fail", "both pass and fail"),
+    ],
+)
+def test_an_override_that_is_unclear_is_refused(sheet, problem):
+    Path("labels.csv").write_text(sheet)
+    log = write_log("log.json", [sample("q0", scores={"a": "I", "b": "C"}, output={"completion": "yes"})])
+    with pytest.raises(VerdictError, match=problem):
+        gate(log, AcceptancePolicy(overrides="labels.csv"))
+
+
+@pytest.mark.parametrize(
+    ("row", "answer"), [("b,2,quiz", "accept"), ("a,2,quiz", "reject"), ("b,1,quiz", "reject"), ("b,2,other", "reject")]
+)
+def test_an_override_holds_only_for_its_check_epoch_and_task(row, answer):
+    Path("labels.csv").write_text(f"case,answer,label,check,epoch,task\nq0,yes,pass,{row}")
+    trials = [sample("q0", epoch=n, scores={"a": "C", "b": "CI"[n - 1]}, output={"completion": "yes"}) for n in (1, 2)]
+    assert gate(write_log("log.json", trials, epochs=2), AcceptancePolicy(overrides="labels.csv")).decision == answer
+
+
 def test_a_finding_names_its_first_cases_in_natural_order():
     [found] = gate(write_log("log.json", "I" * 120)).findings
     assert "Cases: q0, q1, q2, q3, q4 and 115 more" in found.message

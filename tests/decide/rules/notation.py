@@ -9,12 +9,18 @@ attempts of a trial, and `,` its checks. A case may end in `@TAG`, and an attemp
 import json
 import re
 import tomllib
-from itertools import count
+from itertools import count, product
 from pathlib import Path
+from typing import NamedTuple
 
-from inspect_verdict import AcceptancePolicy, Judgment, Verdict, VerdictError, compare, gate
-from inspect_verdict.cases import NO_OUTPUT_KEY
+import msgspec
+
+from inspect_verdict import AcceptancePolicy, Decision, Judgment, Report, Verdict, VerdictError, compare, gate
+from inspect_verdict.cases import NO_OUTPUT_KEY, CaseEntry
+from inspect_verdict.decide import LiveRun, LoadedPolicy
+from inspect_verdict.decide import decide as decide_loaded
 from inspect_verdict.judging import VERDICT_KEY, Plan, to_json
+from inspect_verdict.stats import seeded_order
 from tests.support import sample, write_log
 
 ENDINGS = {
@@ -107,7 +113,7 @@ def _evidence(folder, runs):
     return folder
 
 
-def decide(runs, policy="", baseline=None, *, only_compare=False, labels=None):
+def decide(runs, policy="", baseline=None, *, only_compare=False, labels=None, stop_early=False):
     """Gate runs under a policy in TOML, with `;` for line ends. `labels` overrule cases, as in `{"q0": "fail"}`."""
     before, after = baseline and _evidence("old", baseline), _evidence("new", runs)
     settings = tomllib.loads(policy.replace("; ", "\n"))
@@ -117,15 +123,42 @@ def decide(runs, policy="", baseline=None, *, only_compare=False, labels=None):
         settings["overrides"] = "labels.csv"
     try:
         rules = AcceptancePolicy.parse(settings, "The policy")
+        if stop_early:
+            return _stopped(Report.load(after).runs[0], rules, before and Report.load(before))
         return compare(before, after, rules) if only_compare else gate(after, rules, before)
     except VerdictError as error:
         return error
+
+
+class Stopped(NamedTuple):
+    """A run that was played to the stopper: how many `trials` it took, its `note`, and the decision on a stop."""
+
+    trials: int
+    note: str
+    decision: Decision | None
+
+
+def _stopped(whole, policy, baseline):
+    loaded = LoadedPolicy.load(policy, compared=baseline is not None)
+    trials = {(attempt.case_id, attempt.epoch): attempt for attempt in whole.attempts}
+    firsts = [trials[name, 1] for name in seeded_order({name for name, _ in trials}, 0)]
+    cases = [(CaseEntry(one.case_id, one.digest), one.labels) for one in firsts]
+    live = LiveRun(whole.info, cases, 0, loaded, baseline)
+    for place, (epoch, first) in enumerate(product(range(1, whole.info.epochs + 1), firsts)):
+        if place and live.due and (answer := live.confirm()):
+            full = decide_loaded(Report((whole,), {}), loaded, baseline)
+            assert answer == full.decision, "The stop is not the full run's decision."
+            return Stopped(place, "", decide_loaded(Report((live.run(),), {}), loaded, baseline))
+        live.record(place, [trials[first.case_id, epoch].result], whole.info.checks)
+    return Stopped(len(trials), live.note, None)
 
 
 def answer_of(result):
     """The decision, and the codes of the findings that block it."""
     if isinstance(result, VerdictError):
         return "refused"
+    if isinstance(result, Stopped):
+        return "runs on" if result.decision is None else f"stops to {result.decision.decision}"
     return " ".join([result.decision or "described", *sorted({f.code for f in result.findings if f.kind != "note"})])
 
 
@@ -163,6 +196,13 @@ def explanation_of(result):
     """Each finding, threshold, measurement and change, one a line."""
     if isinstance(result, VerdictError):
         return [str(result)]
+    if isinstance(result, Stopped) and result.decision is None:
+        return [result.note]
+    if isinstance(result, Stopped):
+        figures = (
+            _shown(msgspec.to_builtins(one), "check scope value value_interval") for one in result.decision.measurements
+        )
+        return [*(f"{found.kind} {found.code}: {found.message}" for found in result.decision.findings), *figures]
     document = json.loads(result.to_json())
     lines = [f"{found['kind']} {found['code']}: {found['message']}" for found in document["findings"]]
     for one in document["assessments"]:

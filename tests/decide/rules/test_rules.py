@@ -10,10 +10,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.decide.rules import comparisons, evidence, figures, suites
+from tests.decide.rules import comparisons, evidence, figures, stops, suites
 from tests.decide.rules.notation import answer_of, decide, explanation_of
 
-EXAMPLES = {name: rest for table in (evidence, figures, comparisons, suites) for name, *rest in table.EXAMPLES}
+EXAMPLES = {name: rest for table in (evidence, figures, comparisons, suites, stops) for name, *rest in table.EXAMPLES}
 PINNED = Path(__file__).with_name("explanations.txt")
 BLOCKS = {block.partition("\n")[0]: block for block in PINNED.read_text().strip().split("\n\n")}
 

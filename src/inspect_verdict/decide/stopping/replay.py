@@ -3,6 +3,8 @@
 import dataclasses
 from collections.abc import Mapping, Sequence
 
+from msgspec.structs import replace
+
 from inspect_verdict.base import count
 from inspect_verdict.decide.criteria.risk import Risks
 from inspect_verdict.decide.loaded import LoadedPolicy
@@ -136,7 +138,10 @@ def with_skips(card: Scorecard, plan: StopPlan) -> Scorecard:
         history = _history(card, case, epochs)
         owed = {*range(1, epochs + 1)}.difference(plan.skipped[case]).union(epoch for epoch, _, _ in history)
         rest = column.reader.case(history, len(owed)) if owed else stopped
-        return rest if rest.outcome in (Outcome.FAILED, Outcome.UNMEASURED) else stopped
+        if rest.cause:
+            return rest
+        # A failed epoch stands, but a score that needs every epoch is still missing.
+        return replace(result, cause=Cause.STOPPED) if rest.outcome is Outcome.FAILED else stopped
 
     def excused(column: Column) -> Column:
         pairs = zip(card.cases, column.results, strict=True)
