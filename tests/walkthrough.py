@@ -28,6 +28,7 @@ def follow(page):
     """Save the page's files, run its commands with this Python's programs, and give all that they printed."""
     environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     environment.pop("INSPECT_DISPLAY", None)
+    environment["COLUMNS"] = "120"  # The pages show lines wrapped at this width, and pytest's workers inherit 80.
     printed = ""
     for block in BLOCK.finditer(page.read_text("utf-8")):
         if block["file"]:
