@@ -25,10 +25,12 @@ def _inspect_count(reader: str, log: str, samples: str = "") -> Command:
 def gate() -> Iterator[Row]:
     for size in (20_000, 6):
         inputs.log(Path(log := f"{size}.eval"), size)
-        ours, summaries = measure(
-            [program("verdict", "gate", log, *BAR)], [_inspect_count("read_eval_log_sample_summaries", log)], rounds=9
+        ours, summaries, whole = measure(
+            [program("verdict", "gate", log, *BAR)],
+            [_inspect_count("read_eval_log_sample_summaries", log)],
+            [_inspect_count("read_eval_log", log, ".samples")],
+            rounds=7,
         )
-        [whole] = measure([_inspect_count("read_eval_log", log, ".samples")], rounds=3)
         yield _row(f"`gate`, {size:,} short trials", ours, "`read_eval_log` and a count", whole)
         yield _row("the same", ours, "`read_eval_log_sample_summaries`", summaries)
 
