@@ -42,6 +42,58 @@ def test_a_deleted_errored_or_invalidated_trial_never_gives_an_accept(run, data)
     assert decide(("log.json", kept, plan)).decision != "accept"
 
 
+@st.composite
+def graded_runs(draw):
+    """Cases of three grades from 0 to 4, in which None is an error, with a policy that bounds their mean."""
+    grade = st.integers(0, 4)
+    usual = draw(st.integers(1, 3))
+    others = st.tuples(grade, st.none(), grade | st.none()) | st.tuples(grade, grade, grade)
+    cases = [(usual,) * 3, *draw(st.lists(others, min_size=1, max_size=3))]
+    low, high = (usual + side * draw(st.sampled_from([0.1, 0.4, 0.9])) for side in (-1, 1))
+    better = draw(st.sampled_from(["higher", "lower"]))
+    floor, ceiling = draw(st.sampled_from([("min", "max"), ("min_mean", "max_mean")]))
+    own = {floor: low} if better == "higher" else {ceiling: high}
+    keys = draw(st.sampled_from([own, {floor: low, ceiling: high}])) | {
+        "better": better,
+        "scale": (0, 4),
+        "pass_at": draw(st.none() | grade),
+        "reducer": draw(st.sampled_from(["mean", "median", "max", "min"])),
+    }
+    return cases, keys
+
+
+def decision_on(cases, keys):
+    trials = [
+        sample(f"q{n}", epoch=epoch, **({"error": "boom"} if grade is None else {"value": grade}))
+        for n, case in enumerate(cases)
+        for epoch, grade in enumerate(case, 1)
+    ]
+    plan = {"ids": [f"q{n}" for n in range(len(cases))], "epochs": 3}
+    return decide(("log.json", trials, plan), policy=AcceptancePolicy(**keys)).decision
+
+
+def completed(cases, choose):
+    """The cases with each error replaced by the grade that is chosen from the case's others."""
+    fillers = (choose([grade for grade in case if grade is not None]) for case in cases)
+    return [[filler if grade is None else grade for grade in case] for case, filler in zip(cases, fillers, strict=True)]
+
+
+@settings(max_examples=300)
+@given(graded_runs())
+def test_an_accept_under_an_error_budget_holds_if_the_lost_epochs_go_like_the_others(run):
+    cases, keys = run
+    if decision_on(cases, keys | {"max_error_rate": 1}) == "accept":
+        assert [decision_on(completed(cases, choose), keys) for choose in (min, max)] == ["accept"] * 2
+
+
+@settings(max_examples=300)
+@given(graded_runs())
+def test_a_reject_with_epochs_missing_holds_whatever_they_would_have_scored(run):
+    cases, keys = run
+    if decision_on(cases, keys) == "reject":
+        assert {decision_on(completed(cases, lambda _, n=n: n), keys) for n in range(5)} == {"reject"}
+
+
 @given(runs(), runs(), st.randoms(use_true_random=False))
 def test_the_order_of_logs_and_trials_changes_nothing(run, other, random):
     trials, plan = run

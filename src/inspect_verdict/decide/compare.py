@@ -108,8 +108,9 @@ def _assess_pair(pair: PairedRuns, risk: Risk, stop: VerifiedStop | None, gated:
     def coverage(side: str) -> dict[tuple[str, str], Coverage]:
         return {(scope.check, scope.name): Coverage(scope) for scope in scopes_of(getattr(pair, side))}
 
+    overall = {scope.check: scope for scope in pair.scopes if scope.name == "all"}
     # A case that ran in neither run has unknown tags, so it may belong to any slice.
-    untagged = {s.check: sum(not row.case.digest for row in s.missing) for s in pair.scopes if s.name == "all"}
+    untagged = {check: sum(not row.case.digest for row in scope.missing) for check, scope in overall.items()}
     for scope in (scope for scope in pair.scopes if scope.required and scope.comparable):
         sides = ("baseline", "candidate") if scope.missing or scope.unnamed else ()
         paired = cases_paired(scope, {side: coverage(side)[scope.check, scope.name] for side in sides}, bool(stop))
@@ -118,7 +119,8 @@ def _assess_pair(pair: PairedRuns, risk: Risk, stop: VerifiedStop | None, gated:
             hidden = pair.pairing.unnamed + (0 if scope.name == "all" else untagged[scope.check])
             changes = list(within_margin(scope, scope.margin, risk, hidden, all_met([paired]), bool(stop)))
         else:
-            changes = list(no_regressions(scope, all_met([paired]) and not stop)) if rules.decides else []
+            sufficient = all_met([paired]) and not stop
+            changes = list(no_regressions(scope, overall[scope.check], sufficient)) if rules.decides else []
         changes = stop.settle(scope.subject, changes) if stop and changes else changes
         yield from (undecided_if(not all_met([whole, paired]), change) for change in changes)
 

@@ -22,6 +22,7 @@ def outcome(name):
     _, *arguments = EXAMPLES[name]
     options = arguments.pop() if isinstance(arguments[-1], dict) else {}
     result = decide(*arguments, **options)
+    assert answer_of(result) not in ("reject", "indeterminate"), "No finding says why."
     return answer_of(result), "\n  ".join([name, *explanation_of(result)])
 
 

@@ -25,9 +25,11 @@ class Coverage:
 
     @property
     def _error_rate(self) -> float:
-        return len(self.scope.errored) / (
-            self.scope.outcomes.total() - self.scope.count(lambda result: result.waived) or 1
-        )
+        return len(self.scope.errored) / (self._not_waived or 1)
+
+    @cached_property
+    def _not_waived(self) -> int:
+        return self.scope.outcomes.total() - self.scope.count(lambda result: result.waived)
 
     @cached_property
     def _excused(self) -> tuple[Cause, ...]:
@@ -61,6 +63,8 @@ class Coverage:
         unnamed = scope.unnamed if cause is Cause.NOT_RUN else 0
         problem = f"{len(cases) + unnamed:,} of {count(scope.size, 'case')} unmeasured ({label})"
         problem += f", of which the log counts but does not name {unnamed:,}" if unnamed else ""
+        failed = set(cases).intersection(scope.ids(lambda result: result.outcome is Outcome.FAILED))
+        problem += f", of which {len(failed):,} failed another trial" if failed else ""
         if self._covered or cause in self._excused:
             return scope.subject.note(cause.value, problem, "The policy allows this.", cases)
         if cause in ERRORS and scope.limits.critical:
@@ -88,7 +92,7 @@ class Coverage:
         explained = {case for cause, gap in self.gaps.items() if self.blocks(cause) for case in gap.cases}
         if self._error_rate > limits.max_error_rate and not explained.issuperset(scope.errored):
             problem = (
-                f"{len(scope.errored):,} of {count(scope.outcomes.total(), 'case')} had an error "
+                f"{len(scope.errored):,} of {count(self._not_waived, 'case')} had an error "
                 f"({percent(self._error_rate)}), over max_error_rate {percent(limits.max_error_rate)}"
             )
             yield short("error_rate", problem, "Fix the errors and run again.", scope.errored)

@@ -28,7 +28,7 @@ def quality(scope: Scope, sufficient: bool, risk: Risk | None) -> Iterator[Asses
         yield scope.subject.assessed("figure", [scope.subject.shortfall("logged_metric", problem, remedy)])
     for floor, ceiling, measure in (("min_mean", "max_mean", mean_score), ("min", "max", figure)):
         for key in (key for key in (floor, ceiling) if getattr(limits, key) is not None):
-            bound, metric = getattr(limits, key), measure(scope)
+            bound, metric = getattr(limits, key), measure(scope, key == ceiling)
             logged = measure is figure and scope.column.from_log
             if obstacle := _logged_obstacle(scope, bound, risk) if logged else _as_percentage(scope, key, bound):
                 yield scope.subject.assessed(metric.name, [obstacle], None, metric.value, bound)
@@ -38,7 +38,9 @@ def quality(scope: Scope, sufficient: bool, risk: Risk | None) -> Iterator[Asses
             threshold = Threshold(
                 metric, bound, None if ideal else risk, f"{key} {bound:g}", key == ceiling, scope.unit
             )
-            yield threshold.assess(scope.subject, sufficient, (metric.name, "confidence"), scope.failed)
+            # Failed cases are not to blame for a figure that is too good.
+            blamed = scope.failed if (key == ceiling) == (scope.column.meaning.better == "lower") else tuple
+            yield threshold.assess(scope.subject, sufficient, (metric.name, "confidence"), blamed)
 
 
 def _as_percentage(scope: Scope, key: str, bound: float) -> Finding | None:

@@ -12,10 +12,13 @@ from inspect_verdict.decide.scorecard.outcomes import Cause
 from inspect_verdict.decide.scorecard.paired_scopes import PairedScope
 
 
-def no_regressions(scope: PairedScope, sufficient: bool) -> Iterator[Assessment]:
-    """Assess a scope that has no margin: no case may get worse, nor a logged metric that the policy names."""
+def no_regressions(scope: PairedScope, overall: PairedScope, sufficient: bool) -> Iterator[Assessment]:
+    """Assess a scope that has no margin: no case may get worse, nor a logged metric that the policy names.
+
+    `overall` is the same check over all cases. Where it names the cases that got worse, a slice does not repeat them.
+    """
     if scope.compares_cases:
-        yield _no_case_worse(scope)
+        yield _no_case_worse(scope, scope is overall or not overall.compares_cases)
     if scope.names_logged:
         metric, rises = logged_change(scope), scope.after.meaning.figure_better == "lower"
         yield Threshold(metric, 0.0, None, "0, as there is no margin", rises).assess(
@@ -23,11 +26,7 @@ def no_regressions(scope: PairedScope, sufficient: bool) -> Iterator[Assessment]
         )
 
 
-def _no_case_worse(scope: PairedScope) -> Assessment:
-    """Assess whether any case got worse.
-
-    A slice's regressions are also those of all cases, so only those get a finding.
-    """
+def _no_case_worse(scope: PairedScope, with_finding: bool) -> Assessment:
     subject, cases = scope.subject, [row.case.id for row in scope.moved[0]]
     if scope.has_pass_mark:
         how = f"got worse under {scope.after.meaning.reducer}" if scope.reduces else "went from pass to fail"
@@ -38,7 +37,7 @@ def _no_case_worse(scope: PairedScope) -> Assessment:
         remedy = "Set pass_at (--pass-at), or compare the means with a margin (--margin)."
         found = subject.shortfall(Cause.GRADED.value, problem, remedy, cases)
     status = (Standing.FAILED if scope.has_pass_mark else Standing.UNDECIDED) if cases else Standing.MET
-    return subject.assessed("no_regression", [found] if cases and scope.name == "all" else [], status, len(cases), 0)
+    return subject.assessed("no_regression", [found] if cases and with_finding else [], status, len(cases), 0)
 
 
 def within_margin(

@@ -104,7 +104,9 @@ class Threshold:
         def grown(sources: Mapping[Any, float]) -> Threshold:
             return self.on(dataclasses.replace(self.metric, count_sources=lambda: sources))
 
-        if self.holds:
+        worst = self.metric.worst
+        # More cases would not help if it is the unmeasured ones that could take the figure past its bound.
+        if self.holds or (worst and self._meets(self.metric.value or 0.0) and not self._meets(worst.value or 0.0)):
             return "Measuring the unmeasured cases could settle it."
         if not (sources := self.metric.sources):
             return "Label more cases."

@@ -14,10 +14,11 @@ from inspect_verdict.decide.scorecard.scopes import Scope
 from inspect_verdict.stats import Bounds, Sources, mean_bounds
 
 
-def mean_score(scope: Scope) -> Metric:
+def mean_score(scope: Scope, ceiling: bool | None = None) -> Metric:
     """The mean of the cases' scores. It has a best case only if the policy states their scale."""
     meaning = scope.column.meaning
-    return mean_of(scope, "mean", "the mean score", attrgetter("value"), meaning.scale, lower=meaning.better == "lower")
+    lower = meaning.better == "lower"
+    return mean_of(scope, "mean", "the mean score", attrgetter("value"), meaning.scale, lower=lower, ceiling=ceiling)
 
 
 def mean_of(
@@ -28,13 +29,15 @@ def mean_of(
     scale: Bounds | None,
     *,
     lower: bool = False,
+    ceiling: bool | None = None,
     show: Callable[[float], str] = "{:.4g}".format,
     bounds: Callable[[Sources, float], Bounds] | None = None,
 ) -> Metric:
     """The mean of one `number` for each case that has it.
 
-    With a `scale`, the other cases are at best at its better end. A case that failed one epoch and lacks another has
-    no number either, but its failure was measured: it lowers the best case, and counts in the worst.
+    Its best and worst cases are for a `ceiling` or for a floor: by default, whichever `lower` implies. With a `scale`,
+    the other cases are at best at the end that favours that bound. A case that lacks an epoch has no number either, but
+    its other epochs were measured: they limit the best case, and count in the worst if they tell against the bound.
     """
     measured = {result: value for result in scope.counts if (value := number(result)) is not None}
     if not measured:
@@ -42,7 +45,8 @@ def mean_of(
     # No log states a scale, so an end of 0 to 1 that scores overstep is put twice as far out as they go.
     low, high = min(measured.values()), max(measured.values())
     ends = scale or (min(2 * low, 0.0), 2 * high if high > 1 else 1.0)
-    ideal, unnamed = ends[not lower], scope.unnamed + scope.of_unknown_tags
+    ceiling = lower if ceiling is None else ceiling
+    ideal, unnamed = ends[not ceiling], scope.unnamed + scope.of_unknown_tags
     gaps = [result for result in scope.counts if result.cause and result not in measured]
 
     def metric(values: Mapping[CaseResult, float], ideal_cases: int = 0) -> Metric:
@@ -59,12 +63,16 @@ def mean_of(
             name=name, value=mean, description=seen, show=show, count_sources=sample, bounds=interval, rounding=1e-12
         )
 
-    at_best = {gap: value for gap in gaps if gap.best and (value := number(gap.best)) is not None}
-    at_worst = {gap: value for gap in gaps if gap.worst and (value := number(gap.worst)) is not None}
+    # With both a floor and a ceiling, one of them is favoured by a worse result.
+    favoured, seen = ceiling == lower, metric(measured)
+    at_best = {gap: n for gap in gaps if gap.extremes and (n := number(gap.extremes[favoured])) is not None}
+    repeated = {gap: n for gap in gaps if gap.repeats and (n := number(gap.repeats[not favoured])) is not None}
+    at_worst = {gap: n for gap, n in repeated.items() if n != seen.value and (n > (seen.value or 0.0)) == ceiling}
     best = metric(dict.fromkeys(gaps, ideal) | at_best | measured, unnamed)
-    even_if = " even if every unmeasured case did its best" * bool(gaps or unnamed)
+    how = "did its best" if favoured else f"scored {show(ideal)}"
+    even_if = f" even if every unmeasured case {how}" * bool(gaps or unnamed)
     return replace(
-        metric(measured),
+        seen,
         best=replace(best, description=f"{words} would be {show(best.value or 0.0)}{even_if}") if scale else None,
         worst=metric(at_worst | measured) if at_worst else None,
     )

@@ -160,16 +160,25 @@ def folded_tag(tag: str) -> str:
 
 
 def _slices(listed: Sequence[SliceRequirement], cases: Sequence[CaseEntry]) -> tuple[SliceRequirement, ...]:
-    """A slice for each tag that a glob matches and no other slice names. With no match, it stays empty."""
+    """One slice for each tag that is named or that a glob matches. A glob with no match stays, as an empty slice."""
     tags = {
         folded_tag(tag): tag for tag in sorted({tag for tags in set(map(attrgetter("tags"), cases)) for tag in tags})
     }
-    found = {folded_tag(part.tag): part for part in listed if folded_tag(part.tag) in tags}
+    matching: dict[str, list[SliceRequirement]] = {folded_tag(p.tag): [] for p in listed if folded_tag(p.tag) in tags}
     for part in listed:
         pattern = folded_tag(part.tag)
-        for tag in [] if pattern in tags else [tag for tag in tags if fnmatchcase(tag, pattern)] or [pattern]:
-            found.setdefault(tag, part.model_copy(update={"tag": tags.get(tag, part.tag)}))
-    return tuple(found.values())
+        for tag in [pattern] if pattern in tags else [tag for tag in tags if fnmatchcase(tag, pattern)] or [pattern]:
+            matching.setdefault(tag, []).append(part)
+    return tuple(_merged(tags.get(tag, parts[0].tag), parts) for tag, parts in matching.items())
+
+
+def _merged(tag: str, parts: Sequence[SliceRequirement]) -> SliceRequirement:
+    """The slice of a tag that `parts` match. Each limit is that of the tag's own slice, or else the strictest."""
+    own, limits = [part for part in parts if folded_tag(part.tag) == folded_tag(tag)], {}
+    for key in SliceRequirement.model_fields.keys() - {"tag"}:
+        stated = ([getattr(p, key) for p in some if getattr(p, key) is not None] for some in (own, parts))
+        limits[key] = (max if key.startswith("min_") else min)(next(filter(None, stated), ()), default=None)
+    return (own or parts)[0].model_copy(update=limits | ({} if own else {"tag": tag}))
 
 
 def _with_opposite_metric(meaning: Meaning, only_figure: bool) -> Meaning:

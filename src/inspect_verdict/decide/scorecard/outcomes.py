@@ -52,8 +52,10 @@ class CaseResult(Struct, frozen=True, gc=False, cache_hash=True):
     `value` is the graded score, and exists only if nothing is missing. `cause` says what is missing: always when
     unmeasured, and also for a case that failed one epoch and lacks another. `epochs_passed` and `epochs_failed`
     count a case's trials. `rate` is what a case adds to the pass rate: 1 or 0, or what a reducer makes of its epochs.
-    A `waived` case counts as not applicable. A case that failed one epoch and lacks another has its result at `best`,
-    had the missing ones passed, and at `worst`, had they gone like its worst.
+    A `waived` case counts as not applicable.
+
+    A case with some epochs measured and others missing has two pairs of results, each with the worse first: `extremes`,
+    had the missing ones scored at either end of the scale, and `repeats`, had they gone like its worst or its best.
     """
 
     outcome: Outcome
@@ -64,8 +66,8 @@ class CaseResult(Struct, frozen=True, gc=False, cache_hash=True):
     epochs_failed: int = 0
     rate: float | None = None
     waived: bool = False
-    best: "CaseResult | None" = None
-    worst: "CaseResult | None" = None
+    extremes: "tuple[CaseResult, CaseResult] | None" = None
+    repeats: "tuple[CaseResult, CaseResult] | None" = None
 
 
 History = tuple[tuple[int, bool, Result], ...]

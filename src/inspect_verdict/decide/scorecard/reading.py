@@ -47,16 +47,22 @@ class Reader(ABC):
                 trials[epoch].append(self.attempt(result, final))
         missing = [[unmeasured(Cause.NOT_RUN)]] * (epochs - len(trials))
         case = self._combined(whole := [*trials.values(), *missing])
-        if not (case.cause and case.outcome is Outcome.FAILED):
+        measured = [one for trial in whole for one in trial if one.outcome in _RATES or one.value is not None]
+        if not (case.cause and measured):
             return case
 
-        def filled(filler: CaseResult) -> CaseResult:
+        def filled(outcome: Outcome, value: float) -> CaseResult:
+            filler = CaseResult(outcome, None, value)
             return self._combined([[filler if attempt.cause else attempt for attempt in trial] for trial in whole])
 
-        failures = [attempt for trial in whole for attempt in trial if attempt.outcome is Outcome.FAILED]
-        worst = (max if self._lower else min)(failures, key=lambda attempt: attempt.value or 0.0)
-        ideal = (self._meaning.requirement.scale or (0.0, 1.0))[not self._lower]
-        return replace(case, best=filled(_measured(True, ideal)), worst=filled(worst))
+        bad, good = sorted(self._meaning.requirement.scale or (0.0, 1.0), reverse=self._lower)
+        values = sorted((one.value or 0.0 for one in measured), reverse=self._lower)
+        outcomes = sorted((one.outcome for one in measured), key=_WORST_FIRST.index)
+        return replace(
+            case,
+            extremes=(filled(Outcome.FAILED, bad), filled(Outcome.PASSED, good)),
+            repeats=(filled(outcomes[0], values[0]), filled(outcomes[-1], values[-1])),
+        )
 
     def _combined(self, trials: Sequence[Sequence[CaseResult]]) -> CaseResult:
         attempts = [attempt for trial in trials for attempt in trial]

@@ -86,8 +86,8 @@ class BettingWatch(Watch, ABC):
             worst, best = least, most
         else:
             worst, best = self._unmeasured(case.id) if result.cause else (0.0, 0.0)
-            # The full run's accept must also hold with a failure that was measured beside a gap.
-            worst = min(worst, (result.worst and self._gain(case.id, result.worst)) or 0.0)
+            # The full run's accept must also hold with the epochs that were measured beside a gap.
+            worst = min(worst, (result.repeats and self._gain(case.id, result.repeats[0])) or 0.0)
         for bet in self._for:
             bet.add(min(max(worst, least), most), least)
         for bet in self._against:

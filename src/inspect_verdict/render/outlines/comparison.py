@@ -54,8 +54,9 @@ def _headline(comparison: Comparison) -> str:
     scopes = [scope for pair in deciding for scope in pair.scopes if scope.required]
     aside = " (advisory comparisons aside)" * bool(advisory)
     if any(scope.margin is not None for scope in scopes):
-        confidence = percent(comparison.confidence)
-        return f"any fall in a required check is within the margin, at {confidence} confidence{aside}"
+        # A logged metric has no interval, so its change is a plain difference.
+        sure = "" if any(s.compares_logged for s in scopes) else f", at {percent(comparison.confidence)} confidence"
+        return f"any fall in a required check is within the margin{sure}{aside}"
     # Where only a logged metric is gated, single cases are free to move.
     by_case = all(scope.compares_cases for scope in scopes)
     return ("no case regressed on a required check" if by_case else "no required figure got worse") + aside
