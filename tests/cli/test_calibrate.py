@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from inspect_verdict.cases import NO_OUTPUT_KEY
 from inspect_verdict.decide.calibration.stored import Calibration
 from tests.support import sample, write_log, write_rows
 
@@ -265,3 +266,30 @@ def test_llmbar_gives_its_published_agreements_and_kappas(verdict, public, tmp_p
         assert (found["agreed"], found["compared"]) == (expected["agree_original"], 419 - unparsed)
         assert found["kappa"]["value"] == pytest.approx(expected["kappa_original"], abs=0.01 if unparsed else 0.00005)
         assert found["order_bias"]["consistent"] == pytest.approx(expected["order_consistent"], abs=unparsed)
+
+
+@pytest.mark.parametrize(("answer", "code"), [("answer  1", 0), ("answer 2", 2)])
+def test_a_label_without_a_key_holds_only_for_the_answer_beside_it(rows, calibrate, answer, code):
+    write([{"id": "q1", "answer": answer, "label": "pass"}])
+    assert calibrate().code == code
+
+
+def test_a_label_on_a_case_that_the_judge_did_not_measure_is_noted(calibrate):
+    write_log("log.json", [judged(0), judged(1), judged(2, scores={})])
+    write([{"id": f"q{number}", "label": "pass"} for number in range(3)])
+    assert [note["cases"] for note in calibrate().json["findings"] if note["code"] == "unjudged"] == [["q2"]]
+
+
+def test_a_case_without_an_answer_is_not_drawn(verdict):
+    write_log("log.json", [judged(0), judged(1, store={NO_OUTPUT_KEY: True}), judged(2, error="boom")])
+    assert verdict("sample", "log.json", "-o", "labels.csv").code == 0
+    assert [row["case"] for row in read("labels.csv")] == ["q0"]
+
+
+def test_a_drawn_sheet_overrules_the_judge_on_its_own_answers(verdict):
+    write_log("log.json", [judged(4)])
+    assert verdict("sample", "log.json", "-o", "labels.csv").code == 0
+    write([{"key": row["key"], "case": row["case"], "label": "pass"} for row in read("labels.csv")])
+    assert verdict("gate", "log.json", "--overrides", "labels.csv").code == 0
+    write_log("log.json", [judged(4, answer="another")])
+    assert verdict("gate", "log.json", "--overrides", "labels.csv").code == 1

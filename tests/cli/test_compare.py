@@ -4,6 +4,7 @@ import shlex
 import string
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -154,3 +155,10 @@ def test_real_models_and_a_noisy_rerun(verdict, public):
 def test_shuffled_renumbered_and_rescored_runs(verdict, corpus, scenario, paired, code):
     printed = verdict("compare", *sorted((corpus / scenario).glob("*.eval")), "--fail-on-regression", "--json")
     assert (printed.code, printed.json["checks"][0]["paired"]) == (code, paired)
+
+
+def test_a_margin_of_a_checks_own_is_shown_beside_the_usual_one(verdict, logs):
+    Path("policy.toml").write_text('[[checks]]\nname = "match"\nmargin = 0.9\n')
+    command = ("compare", *logs, "--policy", "policy.toml", "--margin")
+    assert "match: the policy gives it a margin of its own, 0.9." in verdict(*command, 0.01).out
+    assert "of its own" not in verdict(*command, 0.9).out

@@ -7,7 +7,7 @@ from benchmarks.stopping_runs import ERROR, NOT_APPLICABLE, race, report_of, run
 from inspect_verdict import AcceptancePolicy
 from inspect_verdict.decide import LoadedPolicy, verify_race
 from inspect_verdict.decide.stopping.rule import RULE
-from inspect_verdict.evidence.records import RaceTerms, Run, StopPlan
+from inspect_verdict.evidence.records import LoggedMetric, RaceTerms, Run, StopPlan
 
 
 def runs(cases=100, **rules):
@@ -65,3 +65,11 @@ def test_a_race_counts_only_if_every_plan_has_its_terms_and_this_rule(changes, p
     found = verify_race(report, LoadedPolicy.load(AcceptancePolicy()))
     assert found.choice == (None if problem else "b")
     assert problem is None or problem in found.problem
+
+
+@pytest.mark.parametrize(("headline", "choice"), [("c0", "a"), ("c1", "b"), (None, None)])
+def test_among_several_checks_a_race_is_on_the_headline(headline, choice):
+    logged = headline and LoggedMetric(headline, headline, "accuracy", None, None)
+    rules = {"a": (lambda n: True, lambda n: False), "b": (lambda n: False, lambda n: True)}
+    both = (run_of(*pair, cases=50, model=name) for name, pair in rules.items())
+    assert race([Run(replace(run.info, headline=logged), run.attempts) for run in both], 0).choice == choice

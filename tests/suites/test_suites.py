@@ -259,3 +259,18 @@ def test_labels_show_in_a_comparison_and_are_no_grades():
     assert gate(graded, AcceptancePolicy(overrides="labels.csv", pass_at=8)).decision == "reject"
     with pytest.raises(VerdictError, match="column named task"):
         gate(Report.load("new.json", log("other.json", "I", task="other")), labelled)
+
+
+@pytest.mark.parametrize("folder", ["empty", "new/deep/bundle"])
+def test_a_bundle_goes_into_an_empty_or_a_new_folder(verdict, folder):
+    Path("empty").mkdir()
+    assert verdict("gate", suite("logs", a="C"), "--bundle", folder).code == 0
+    assert verdict("verify", folder).code == 0
+
+
+@pytest.mark.parametrize(("sheet", "code"), [("./labels.csv", 0), ("other.csv", 2)])
+def test_a_flag_may_repeat_a_policys_file_but_not_replace_it(verdict, sheet, code):
+    for name in ("labels.csv", "other.csv"):
+        Path(name).write_text("case,answer,label\nq0,Paris,pass\n")
+    flags = ("--policy", policy('overrides = "labels.csv"'), "--overrides", sheet)
+    assert verdict("gate", suite("logs", a="C"), *flags).code == code

@@ -90,6 +90,15 @@ def comparison_outline(comparison: Comparison, in_gate: bool = False) -> Outline
     )
 
 
+def _own_margins(pair: PairedRuns, usual: float | None) -> Iterator[str]:
+    """A note on each check whose margin is not the `usual` one, and on each slice whose margin is not its check's."""
+    of_checks = {scope.check: scope.margin for scope in pair.scopes if scope.name == "all"}
+    for scope in (scope for scope in pair.scopes if scope.required and scope.margin is not None):
+        if scope.margin != (usual if scope.name == "all" else of_checks[scope.check]):
+            place = scope.check if scope.name == "all" else f"{scope.check} in {scope.name}"
+            yield f"{place}: the policy gives it a margin of its own, {scope.margin:g}."
+
+
 def _section(
     comparison: Comparison,
     pair: PairedRuns,
@@ -114,6 +123,8 @@ def _section(
             notes.append(f"{check.check}: {count(hidden, 'tag')} that lost fewer cases left out; --json has them.")
         notes += repeat_notes(f"{check.check}, baseline", check.baseline_repeats)
         notes += [] if in_gate else repeat_notes(f"{check.check}, candidate", check.candidate_repeats)
+    rules = pair.candidate.policy.baseline
+    notes += _own_margins(pair, rules.margin if rules else None)
     graded = (scope for scope in pair.scopes if scope.name == "all" and scope.compares_mean and not scope.lower)
     if assumed := [s.check for s in graded if not (s.after.meaning.is_judge or _states_direction(s.after.requirement))]:
         notes.append(f"{listing(assumed)}: higher is taken to be better. If it is not, give --better lower.")
@@ -125,7 +136,6 @@ def _section(
         adjusted = " Each p allows for the other checks or tags." * (len(changes) > 1)
         notes.append(f"Each end of an interval is a one-sided {percent(comparison.confidence)} bound.{adjusted}")
     among_several = comparison.decision and len(comparison.pairs) > 1 and not in_gate
-    rules = pair.candidate.policy.baseline
     deciding = assessed if rules and rules.decides else ()
     return RunSection(
         run=info.id,
