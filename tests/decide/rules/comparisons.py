@@ -192,4 +192,9 @@ EXAMPLES = [
      "C skip C", STRICT, "C C skip", ONLY),
     ("the baseline of the same model is chosen", "reject regression run_removed",
      "I", STRICT, [run("I", model="other"), "C"], ONLY),
+    ("a floor and a ceiling give no direction", "indeterminate direction",
+     "1*10 0*30", "min_mean = 0; max_mean = 0.3; " + MARGIN, "0*40"),
+    ("which the policy can state", "reject regression",
+     "1*10 0*30", 'min = 0; max = 0.3; better = "lower"', "0*40"),
+    ("a judge's is known", "reject regression", "pass fail", "min = 0; max = 1", "pass pass"),
 ]

@@ -306,4 +306,11 @@ EXAMPLES = [
      "pass/pass n.a./n.a. pass/n.a.", "min_pass_rate = 0.9"),
     ("a glob matches a task without its package", "reject figure",
      run("C I", task="lab/quiz"), '[[tasks]]; name = "qu*"; min = 0.9; [[tasks]]; name = "*"; min = 0'),
+    ("a check's ceiling keeps the floor that it inherits", "reject mean",
+     "5 2", 'min_mean = 4; [[checks]]; name = "match"; max_mean = 5'),
+    ("its floor keeps the ceiling", "reject mean", "5 2", 'max_mean = 3; [[checks]]; name = "match"; min_mean = 1'),
+    ("and a bound that both can only just meet", "reject mean",
+     "5 2", 'min_mean = 4; [[checks]]; name = "match"; max_mean = 4'),
+    ("but not one that is for another scale", "accept",
+     "0 0", 'min_mean = 4; [[checks]]; name = "match"; max_mean = 0.1'),
 ]

@@ -59,4 +59,6 @@ EXAMPLES = [
     ("a waiver of another case waives nothing", "reject pass_rate", "I", WAIVER),
     ("a waiver of one check leaves the others", "reject pass_rate", run("C,C I,I", "a b"), WAIVER + 'check = "a"'),
     ("a waived case cannot regress", "accept", "C I", WAIVER, "C C"),
+    ("an advisory glob cannot hide a required task", "indeterminate task_shadowed",
+     [A, FAILING], TASK_A + '[[tasks]]; name = "b*"; advisory = true; ' + TASK_B),
 ]

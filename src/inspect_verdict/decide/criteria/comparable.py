@@ -30,6 +30,11 @@ def _of_runs(pair: PairedRuns, rules: BaselineRequirement, gated: bool) -> Itera
     shared = {(c.requirement.name, p.code) for c in pair.candidate.columns for p in c.meaning.problems}
     yield from (of_baseline(f, subject.run) for f in _shortfalls(pair.baseline) if (f.check, f.code) not in shared)
     yield from _shortfalls(pair.candidate)
+    for column in pair.candidate.columns if rules.decides else ():
+        if column.meaning.is_between_bounds:
+            problem = "it has both a floor and a ceiling, so nothing says which change is for the worse"
+            remedy = 'Add the line better = "lower" or better = "higher" to the policy (--better).'
+            yield replace(subject, check=column.requirement.name).shortfall("direction", problem, remedy)
     if pair.baseline.run.info == pair.candidate.run.info:
         yield subject.note("same_run", "The baseline and the candidate are the same run")
     if pair.legacy and rules.allow_legacy_identity:

@@ -41,7 +41,10 @@ def tasks_match(report: Report, everything: Report, policy: AcceptancePolicy) ->
             yield from as_advice(assessed) if entry.advisory else assessed
         if infos and entry.name != "*" and all(policy.task_for(info.task) is not entry for info in infos):
             problem = f"The entry for {entry.name} never applies, because an earlier one matches first"
-            yield subject.assessed("task_listed", [subject.note("task_shadowed", problem, "Move it up.")])
+            # A listed task is required, and must not become advice unseen.
+            lost = not entry.advisory and any(is_advisory(policy, info.task) for info in infos)
+            word = subject.shortfall if lost else subject.note
+            yield subject.assessed("task_listed", [word("task_shadowed", problem, "Move it up.")])
 
 
 def _not_run(entry: TaskRequirement, infos: Sequence[RunInfo], tasks: Sequence[str]) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """What the system under test used: dollars, tokens and seconds for each trial."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from math import ceil, fsum
 from typing import Literal, NamedTuple
 
@@ -20,27 +21,33 @@ class Used(NamedTuple):
 def usage(run: Run, resource: Resource) -> Used:
     """The mean cost or tokens of a trial, or the 95th percentile of its seconds, over the trials that ended.
 
-    What was not reported is unmeasured. At best it was nothing.
+    What was not reported is unmeasured. At best it was nothing. A trial that errored or was cancelled used at least
+    what it reports, so that counts in the best case and, if it is above the rest, in the worst.
     """
-    ended = [a for a in run.attempts if a.final and not (a.result.errored or a.result.cancelled or a.result.unanswered)]
+    trials = [attempt for attempt in run.attempts if attempt.final and not attempt.result.unanswered]
+    ended = [attempt for attempt in trials if not (attempt.result.errored or attempt.result.cancelled)]
     amounts = [amount for attempt in ended if (amount := getattr(attempt, resource)) is not None]
+    partial = [getattr(one, resource) or 0 for one in trials if one.result.errored or one.result.cancelled]
     unreported = tuple(dict.fromkeys(attempt.case_id for attempt in ended if getattr(attempt, resource) is None))
     words, show = _WORDS[resource]
 
-    def metric(values: Sequence[float], verb: str, best: Metric | None = None) -> Metric:
+    def metric(values: Sequence[float], verb: str) -> Metric:
         value = None if not values else _p95(values) if resource == "seconds" else fsum(values) / len(values)
         return Metric(
             name=resource,
             value=value,
             description=f"{words} {verb} {show(value or 0)}",
             show=show,
-            best=best,
             rounding=1e-12,
         )
 
-    expected = max(len(ended), run.info.dataset_cases * run.info.epochs)
-    least = metric([*amounts, *[0] * (expected - len(amounts))], "is at least")
-    return Used(metric(amounts, "is", least if amounts else None), unreported)
+    seen = metric(amounts, "is")
+    if seen.value is None:
+        return Used(seen, unreported)
+    unknown = max(len(trials), run.info.dataset_cases * run.info.epochs) - len(amounts) - len(partial)
+    least = metric([*amounts, *partial, *[0] * unknown], "is at least")
+    above = [amount for amount in partial if amount > seen.value]
+    return Used(replace(seen, best=least, worst=metric([*amounts, *above], "is") if above else None), unreported)
 
 
 def _p95(values: Sequence[float]) -> float:

@@ -55,10 +55,10 @@ def add_flags(settings: Mapping[str, Any], flags: Mapping[str, Any], origin: str
     for key, value in flags.items():
         if any(key in table and not _same(key, table[key], value) for table in tables):
             raise VerdictError(f"{origin} sets {key}, and so does a flag. Set it in one place.")
-        # A task's or a check's own bound replaces both of those above it.
+        # A task's own bound replaces both of those above it, and a check's may.
         other = _OPPOSITE_BOUNDS.get(key)
         if any(other in table and key not in table for table in (tables if key.endswith("_mean") else runs)[1:]):
-            raise VerdictError(f"{origin} sets {other}, which would replace the flag's {key}. Set both in one place.")
+            raise VerdictError(f"{origin} sets {other}, which could replace the flag's {key}. Set both in one place.")
     return {**settings, **flags}
 
 

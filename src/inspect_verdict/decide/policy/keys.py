@@ -32,7 +32,9 @@ class ThresholdKeys(Table):
         default=None, description="The least pass rate. Default: 1, unless a mean is bounded."
     )
     min_mean: Number | None = Field(default=None, description="The least mean score. A case's score needs every epoch.")
-    max_mean: Number | None = Field(default=None, description="The greatest mean score. It says that lower is better.")
+    max_mean: Number | None = Field(
+        default=None, description="The greatest mean score. Alone, it says that lower is better."
+    )
     min_cases: Count | None = Field(default=None, description="The fewest measured cases. Default: 1.")
     min_coverage: Rate | None = Field(
         default=None, description="The least share of expected cases that were measured. Default: 1."
@@ -72,7 +74,7 @@ class FigureKeys(ScoreKeys):
     )
     min: Number | None = Field(default=None, description="The least that the figure may be.")
     max: Number | None = Field(
-        default=None, description="The most that the figure may be. It says that lower is better."
+        default=None, description="The most that the figure may be. Alone, it says that lower is better."
     )
 
     @property

@@ -175,10 +175,12 @@ class RunKeys(FigureKeys):
         return self
 
     def with_inherited(self, check: CheckRequirement) -> CheckRequirement:
-        """Copy `check` with what it inherits. Bounds on a mean come as a pair, so that they cannot point both ways."""
-        own = ("min_mean", "max_mean") if check.bounds_mean else ()
-        unset = (key for key in ScoreKeys.model_fields if getattr(check, key) is None and key not in own)
-        return check.model_copy(update={key: getattr(self, key) for key in unset})
+        """Copy `check` with what it inherits. A bound on the mean that its own contradicts is for another scale."""
+        inherited = {key: getattr(self, key) for key in ScoreKeys.model_fields if getattr(check, key) is None}
+        merged = check.model_copy(update=inherited)
+        if merged.min_mean is not None and merged.max_mean is not None and merged.min_mean > merged.max_mean:
+            return merged.model_copy(update={"min_mean": check.min_mean, "max_mean": check.max_mean})
+        return merged
 
 
 class TaskRequirement(RunKeys):

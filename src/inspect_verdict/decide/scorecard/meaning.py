@@ -71,6 +71,13 @@ class Meaning:
         return (0.0, 1.0) if self.counts_successes else self.requirement.scale
 
     @property
+    def is_between_bounds(self) -> bool:
+        """Whether the policy bounds it on both sides and nothing states its direction."""
+        wanted = self.requirement
+        both = None not in (wanted.min, wanted.max) or None not in (wanted.min_mean, wanted.max_mean)
+        return both and not (wanted.better or wanted.pass_values or self.is_judge)
+
+    @property
     def is_stock(self) -> bool:
         """Whether the log holds its metric, as made by Inspect's own function."""
         return self.logged is not None and self.logged.stock

@@ -243,18 +243,20 @@ class CheckReader(Reader):
             return unmeasured(Cause.UNSCORED)
         value = _plain(logged)
         number = value if isinstance(value, float) else INSPECT_SCORE_VALUES.get(value)
+        line = self._requirement.pass_at if isinstance(value, float) else None
+        reaches = line is None or self._reaches(number or 0.0, line)
         if value in self._failing or value in (self._passing or ()):
-            passed = value not in self._failing
+            passed = reaches and value not in self._failing
             return _measured(passed, float(passed != self._lower) if number is None else number)
         if number is None:
             return CaseResult(Outcome.SCORED) if self._reads_any_value else unmeasured(Cause.UNKNOWN_VALUE)
         best = self._passing is None and number == (0 if self._lower else 1)
         if isinstance(value, str):
             return _measured(best, number)
-        if self._requirement.pass_at is not None:
-            return _measured(self._reaches(number, self._requirement.pass_at), number)
         if any(isinstance(listed, float) for listed in self._passing or ()):
             return _measured(False, number)
+        if line is not None:
+            return _measured(reaches, number)
         if not self.graded:
             return _measured(best, number)
         if self._line is not None:
