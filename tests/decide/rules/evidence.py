@@ -137,4 +137,9 @@ EXAMPLES = [
      "5 2", "pass_at = 1; pass_values = [5]"),
     ("nor does a list pass a number under the mark", "reject pass_rate", "1", "pass_at = 4; pass_values = [1]"),
     ("a pass mark reads the numbers beside listed words", "accept", "good 5", 'pass_at = 4; pass_values = ["good"]'),
+    ("a corrected rate needs a calibration", "refused", "C", '[[checks]]; name = "match"; corrected_rate = true'),
+    ("a corrected rate cannot stand beside a bound on the mean", "refused",
+     "C", 'min_mean = 0.5; [[checks]]; name = "match"; corrected_rate = true; calibration = "judge.json"'),
+    ("nor beside one on the figure", "refused",
+     "C", '[[checks]]; name = "match"; min = 0.5; corrected_rate = true; calibration = "judge.json"'),
 ]

@@ -111,4 +111,11 @@ EXAMPLES = [
      "I*200", "min_pass_rate = 0; max_error_rate = 0.6", "I*100 error*100", STOP),
     ("low grades beside an error count against an accept", "runs on",
      "4/4*100 2/error*100", GRADES + "min_mean = 3.2; pass_at = 2; max_error_rate = 0.9", STOP),
+    ("confidence over shared sources cannot reject early either", "runs on",
+     run("I,C@a*100 I,C@b*100", "a b"), HALF + SURE + 'source_key = "topic"; '
+     'checks = [{name = "a"}, {name = "b", critical = true}]', STOP),
+    ("errors do not count towards min_cases", "stops to reject",
+     "I*150 error*50", HALF + "min_cases = 90; max_error_rate = 0.5", STOP),
+    ("a slice that allows gaps does not hide that the run allows none", "stops to accept",
+     "C@a*200", TOPIC + HALF + 'max_error_rate = 0.3; [[slices]]; tag = "a"; min_coverage = 0.5', STOP),
 ]
