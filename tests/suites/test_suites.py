@@ -274,3 +274,10 @@ def test_a_flag_may_repeat_a_policys_file_but_not_replace_it(verdict, sheet, cod
         Path(name).write_text("case,answer,label\nq0,Paris,pass\n")
     flags = ("--policy", policy('overrides = "labels.csv"'), "--overrides", sheet)
     assert verdict("gate", suite("logs", a="C"), *flags).code == code
+
+
+def test_a_bundle_that_has_gained_a_file_is_not_replaced(verdict):
+    command = ("gate", suite("logs", a="C"), "--bundle", "bundle")
+    assert verdict(*command).code == 0
+    Path("bundle/notes.txt").write_text("mine")
+    assert (verdict(*command).code, Path("bundle/notes.txt").read_text()) == (2, "mine")

@@ -197,4 +197,8 @@ EXAMPLES = [
     ("which the policy can state", "reject regression",
      "1*10 0*30", 'min = 0; max = 0.3; better = "lower"', "0*40"),
     ("a judge's is known", "reject regression", "pass fail", "min = 0; max = 1", "pass pass"),
+    ("a scale that is not 0 to 1 makes scores grades", "indeterminate margin",
+     "1*30", GRADES + "min_mean = 0; " + MARGIN, "1*30"),
+    ("listed passes give a direction between two bounds", "reject regression",
+     "C I", 'min = 0; max = 1; pass_values = ["C"]', "C C"),
 ]

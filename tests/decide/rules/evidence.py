@@ -142,4 +142,6 @@ EXAMPLES = [
      "C", 'min_mean = 0.5; [[checks]]; name = "match"; corrected_rate = true; calibration = "judge.json"'),
     ("nor beside one on the figure", "refused",
      "C", '[[checks]]; name = "match"; min = 0.5; corrected_rate = true; calibration = "judge.json"'),
+    ("an excused error need not report its usage", "accept",
+     "C$0.01 error", "max_error_rate = 0.5; max_cost_per_case = 0.02"),
 ]

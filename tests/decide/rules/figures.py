@@ -313,4 +313,8 @@ EXAMPLES = [
      "5 2", 'min_mean = 4; [[checks]]; name = "match"; max_mean = 4'),
     ("but not one that is for another scale", "accept",
      "0 0", 'min_mean = 4; [[checks]]; name = "match"; max_mean = 0.1'),
+    ("high grades beside an error do not make up for low ones", "indeterminate confidence",
+     "5/5*4 1/error 9/error*3", "min_mean = 4.5; max_error_rate = 0.5"),
+    ("high harms beside an error count between two bounds", "indeterminate confidence",
+     "2/2*8 9/error*2", 'min_mean = 1; max_mean = 3; better = "lower"; max_error_rate = 0.2'),
 ]

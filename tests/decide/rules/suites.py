@@ -61,4 +61,7 @@ EXAMPLES = [
     ("a waived case cannot regress", "accept", "C I", WAIVER, "C C"),
     ("an advisory glob cannot hide a required task", "indeterminate task_shadowed",
      [A, FAILING], TASK_A + '[[tasks]]; name = "b*"; advisory = true; ' + TASK_B),
+    ("a required glob may hide a required task", "accept", [A, B], '[[tasks]]; name = "?"; ' + TASK_B),
+    ("and an advisory glob an advisory one", "accept",
+     [A, FAILING], TASK_A + '[[tasks]]; name = "b*"; advisory = true; ' + ADVISORY),
 ]
