@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from inspect_verdict.base import Location
 from inspect_verdict.decide import (
+    STATE_DIRECTION,
     Assessment,
     Cause,
     LoadedPolicy,
@@ -32,10 +33,7 @@ from inspect_verdict.evidence import Report, Run, RunInfo, as_report
 Evidence = Report | Location | Sequence[Location]
 Floats = NDArray[np.float64]
 CONFIDENCE = 0.95
-NO_DIRECTION = (
-    "the log does not say whether higher or lower is better. "
-    'Add the line better = "lower" or better = "higher" to the policy (--better).'
-)
+NO_DIRECTION = f"the log does not say whether higher or lower is better. {STATE_DIRECTION}"
 USE_THE_MEAN = 'To use the mean of the cases instead, set metric = "mean" (--metric mean).'
 
 

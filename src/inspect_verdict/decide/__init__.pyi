@@ -63,6 +63,7 @@ from .scorecard.directions import is_from_inspect_evals as is_from_inspect_evals
 from .scorecard.matching import pair_cases as pair_cases
 from .scorecard.meaning import ALL_CHECKS as ALL_CHECKS
 from .scorecard.meaning import OWN_METRICS as OWN_METRICS
+from .scorecard.meaning import STATE_DIRECTION as STATE_DIRECTION
 from .scorecard.meaning import default_checks as default_checks
 from .scorecard.meaning import headline_check as headline_check
 from .scorecard.meaning import headline_of as headline_of

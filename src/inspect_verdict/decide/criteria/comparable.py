@@ -14,6 +14,7 @@ from inspect_verdict.decide.policy.models import BaselineRequirement
 from inspect_verdict.decide.results import Assessment, Finding, FindingKind, Standing, undecided_if
 from inspect_verdict.decide.scorecard.cards import Scorecard
 from inspect_verdict.decide.scorecard.causes import EXPLANATIONS
+from inspect_verdict.decide.scorecard.meaning import STATE_DIRECTION
 from inspect_verdict.decide.scorecard.outcomes import ERRORS, Cause, Outcome
 from inspect_verdict.decide.scorecard.paired_runs import PairedRuns
 from inspect_verdict.decide.scorecard.paired_scopes import PairedScope
@@ -33,8 +34,7 @@ def _of_runs(pair: PairedRuns, rules: BaselineRequirement, gated: bool) -> Itera
     for column in pair.candidate.columns if rules.decides else ():
         if column.meaning.is_between_bounds:
             problem = "it has both a floor and a ceiling, so nothing says which change is for the worse"
-            remedy = 'Add the line better = "lower" or better = "higher" to the policy (--better).'
-            yield replace(subject, check=column.requirement.name).shortfall("direction", problem, remedy)
+            yield replace(subject, check=column.requirement.name).shortfall("direction", problem, STATE_DIRECTION)
     if pair.baseline.run.info == pair.candidate.run.info:
         yield subject.note("same_run", "The baseline and the candidate are the same run")
     if pair.legacy and rules.allow_legacy_identity:

@@ -59,12 +59,13 @@ class Coverage:
 
     def _gap(self, cause: Cause) -> Finding:
         scope, (label, remedy) = self.scope, EXPLANATIONS[cause]
-        cases = scope.ids(lambda result: self.scope.is_unmeasured(result) and result.cause is cause)
+        gaps = {result for result in scope.counts if scope.is_unmeasured(result) and result.cause is cause}
+        cases = scope.ids(gaps.__contains__)
         unnamed = scope.unnamed if cause is Cause.NOT_RUN else 0
         problem = f"{len(cases) + unnamed:,} of {count(scope.size, 'case')} unmeasured ({label})"
         problem += f", of which the log counts but does not name {unnamed:,}" if unnamed else ""
-        failed = set(cases).intersection(scope.ids(lambda result: result.outcome is Outcome.FAILED))
-        problem += f", of which {len(failed):,} failed another trial" if failed else ""
+        failed = sum(scope.counts[result] for result in gaps if result.outcome is Outcome.FAILED)
+        problem += f", of which {failed:,} failed another trial" if failed else ""
         if self._covered or cause in self._excused:
             return scope.subject.note(cause.value, problem, "The policy allows this.", cases)
         if cause in ERRORS and scope.limits.critical:

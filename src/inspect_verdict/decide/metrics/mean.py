@@ -63,16 +63,18 @@ def mean_of(
             name=name, value=mean, description=seen, show=show, count_sources=sample, bounds=interval, rounding=1e-12
         )
 
+    actual = metric(measured)
+    average = actual.value or 0.0
     # With both a floor and a ceiling, one of them is favoured by a worse result.
-    favoured, seen = ceiling == lower, metric(measured)
+    favoured = ceiling == lower
     at_best = {gap: n for gap in gaps if gap.extremes and (n := number(gap.extremes[favoured])) is not None}
     repeated = {gap: n for gap in gaps if gap.repeats and (n := number(gap.repeats[not favoured])) is not None}
-    at_worst = {gap: n for gap, n in repeated.items() if n != seen.value and (n > (seen.value or 0.0)) == ceiling}
+    at_worst = {gap: n for gap, n in repeated.items() if (n > average if ceiling else n < average)}
     best = metric(dict.fromkeys(gaps, ideal) | at_best | measured, unnamed)
     how = "did its best" if favoured else f"scored {show(ideal)}"
     even_if = f" even if every unmeasured case {how}" * bool(gaps or unnamed)
     return replace(
-        seen,
+        actual,
         best=replace(best, description=f"{words} would be {show(best.value or 0.0)}{even_if}") if scale else None,
         worst=metric(at_worst | measured) if at_worst else None,
     )

@@ -24,6 +24,8 @@ from inspect_verdict.stats import Bounds, counts_successes, reducer_named
 ALL_CHECKS = "all_checks"
 OWN_METRICS = ("accuracy", "mean")
 """The metrics that are computed here from the trials. Any other is read from the log."""
+STATE_DIRECTION = 'Add the line better = "lower" or better = "higher" to the policy (--better).'
+"""The remedy wherever a direction is needed and not known."""
 _SPREADS = {"stderr", "std", "stdev", "stddev", "var", "variance", "sem", "ci"}
 
 
@@ -255,8 +257,8 @@ def _problems(info: RunInfo, meaning: Meaning, own: list[LoggedMetric]) -> Itera
             else "and the name or the task suggests that it measures a harm or an error"
         )
         about = "score" if reads_scores and meaning.better is None else meaning.metric
-        remedy = 'Add the line better = "lower" or better = "higher" to the policy (--better).'
-        yield Problem("direction", f"the log does not say whether a higher or a lower {about} is better, {why}", remedy)
+        problem = f"the log does not say whether a higher or a lower {about} is better, {why}"
+        yield Problem("direction", problem, STATE_DIRECTION)
     for floor, ceiling, better in (("min", "max", meaning.figure_better), ("min_mean", "max_mean", meaning.better)):
         if better == "lower" and (least := getattr(wanted, floor)) is not None and getattr(wanted, ceiling) is None:
             remedy = f'For a ceiling, write {ceiling} = {least:g}. If you do want more of it, add better = "higher".'

@@ -47,8 +47,10 @@ class Reader(ABC):
                 trials[epoch].append(self.attempt(result, final))
         missing = [[unmeasured(Cause.NOT_RUN)]] * (epochs - len(trials))
         case = self._combined(whole := [*trials.values(), *missing])
+        if not case.cause:
+            return case
         measured = [one for trial in whole for one in trial if one.outcome in _RATES or one.value is not None]
-        if not (case.cause and measured):
+        if not measured:
             return case
 
         def filled(outcome: Outcome, value: float) -> CaseResult:
